@@ -1,0 +1,50 @@
+fewdim_require(Catch2)
+list(APPEND CMAKE_MODULE_PATH ${Catch2_DIR} ${catch2_SOURCE_DIR}/extras)
+include(Catch)
+
+add_library(fewdim_catch OBJECT support/main.cpp)
+target_include_directories(fewdim_catch PUBLIC support)
+target_link_libraries(fewdim_catch PUBLIC fewdim_development Catch2::Catch2)
+target_compile_options(fewdim_catch PRIVATE -O0 -fno-sanitize=all) # Catch2's own code: quick to build, and not on trial.
+
+# fewdim_add_tests(TARGET SOURCE...): a test program, built as one translation unit so that it compiles Eigen and the
+# fit once. Each test case becomes a test of ctest.
+function(fewdim_add_tests target)
+  add_executable(${target} ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(${target} PRIVATE fewdim_catch)
+  catch_discover_tests(${target})
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+fewdim_add_tests(fewdim_tests ${sources})
+
+file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp)
+fewdim_add_tests(fewdim_tensor_tests ${sources})
+
+add_subdirectory(program)
+
+# ---- The examples run to their end
+
+if(FEWDIM_BUILD_EXAMPLES)
+  get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
+  list(FILTER examples EXCLUDE REGEX "_mpi_")
+  foreach(example IN LISTS examples)
+    add_test(NAME ${example} COMMAND ${example})
+  endforeach()
+endif()
+
+# ---- Programs outside the checkout, and those in the documentation, build
+
+foreach(way IN ITEMS find_package FetchContent)
+  add_test(NAME "A program outside the checkout builds and fits through ${way}"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.sh ${way} ${CMAKE_CURRENT_BINARY_DIR}/consumer/${way}
+                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DEigen3_DIR=${Eigen3_DIR})
+  list(APPEND packaging_tests "A program outside the checkout builds and fits through ${way}")
+endforeach()
+
+add_test(NAME "The C++ in the documentation compiles"
+         COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+                 "-DINCLUDES=$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>;${MPI_CXX_INCLUDE_DIRS}"
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/snippets.cmake)
+set_tests_properties(${packaging_tests} "The C++ in the documentation compiles" PROPERTIES LABELS packaging COST 100)
