@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "catch.hpp"
 
@@ -20,21 +21,14 @@ Scalar departure_from_frame(const Matrix<Scalar>& frame) {
 }
 
 /// Two frames whose spans meet at the given angles by construction, each in a random basis of its span.
-struct Pair {
-  MatrixXd first;
-  MatrixXd second;
-
-  Pair(const VectorXd& angles, Random& random) {
-    const Index r = angles.size();
-    const MatrixXd axes = random_frame<double>((2 * r) + 3, 2 * r, random);
-    first = axes.leftCols(r);
-    second = first;
-    for (Index j = 0; j < r; ++j)
-      second.col(j) = std::cos(angles(j)) * axes.col(j) + std::sin(angles(j)) * axes.col(r + j);
-    first *= random_frame<double>(r, r, random);
-    second *= random_frame<double>(r, r, random);
-  }
-};
+std::pair<MatrixXd, MatrixXd> frames_at(const VectorXd& angles, Random& random) {
+  const Index r = angles.size();
+  const MatrixXd axes = random_frame<double>(2 * r + 3, 2 * r, random);
+  MatrixXd turned(axes.rows(), r);
+  for (Index j = 0; j < r; ++j)
+    turned.col(j) = std::cos(angles(j)) * axes.col(j) + std::sin(angles(j)) * axes.col(r + j);
+  return {axes.leftCols(r) * random_frame<double>(r, r, random), turned * random_frame<double>(r, r, random)};
+}
 
 TEMPLATE_TEST_CASE("Every move on the Grassmannian keeps its invariants", "[grassmann]", float, double, long double) {
   using Frame = Matrix<TestType>;
@@ -66,7 +60,7 @@ TEMPLATE_TEST_CASE("Every move on the Grassmannian keeps its invariants", "[gras
 TEST_CASE("Angles and distances are accurate near zero and near a right angle", "[grassmann]") {
   Random random;
   const VectorXd angles{{0, 1e-12, 1e-8, 0.3, 0.3, right_angle - 1e-9, right_angle}};
-  const auto [first, second] = Pair(angles, random);
+  const auto [first, second] = frames_at(angles, random);
   CHECK((principal_angles(first, second) - angles).norm() < 1e-14);
   CHECK((principal_angles(second, first) - angles).norm() < 1e-14);
   CHECK_THAT(chordal_distance(first, second), WithinRel(angles.array().sin().matrix().norm(), 1e-14));
@@ -74,7 +68,7 @@ TEST_CASE("Angles and distances are accurate near zero and near a right angle", 
   CHECK_THAT(procrustes_distance(first, second), WithinRel((first - second * best_rotation).norm(), 1e-14));
   CHECK(chordal_distance(geodesic(first, logarithm(first, second)), second) < 1e-14);
 
-  const Pair close(VectorXd::Constant(1, 1e-11), random);
+  const auto close = frames_at(VectorXd::Constant(1, 1e-11), random);
   CHECK_THAT(chordal_distance(close.first, close.second), WithinRel(1e-11, 1e-4));
   CHECK_THAT(procrustes_distance(close.first, close.second), WithinRel(1e-11, 1e-4));
 }
