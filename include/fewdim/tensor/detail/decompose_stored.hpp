@@ -1,0 +1,120 @@
+#pragma once
+
+/// The decomposition of a stored tensor: the column space of its flattening, the search in it, and the polish.
+
+#include <fewdim/solver.hpp>
+#include <fewdim/tensor/detail/column_space.hpp>
+#include <fewdim/tensor/detail/noisy_space.hpp>
+#include <fewdim/tensor/detail/packing.hpp>
+#include <fewdim/tensor/detail/polish.hpp>
+#include <fewdim/tensor/detail/subspace_search.hpp>
+#include <fewdim/tensor/detail/terms.hpp>
+#include <fewdim/tensor/symmetric_tensor.hpp>
+#include <fewdim/types.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <optional>
+#include <utility>
+
+namespace fewdim::detail {
+
+/// The highest rank at which the column space holds no powers but those of the components. In general it takes n
+/// spare dimensions. With one fewer it holds p^(n-1) powers, which in two or three dimensions may be just those.
+inline Index reachable_rank(const Packing& packing) {
+  const Index n = packing.dimension();
+  const Index crowded = packing.size(packing.row_degree()) - n + 1;
+  const bool unique = std::pow(packing.row_degree(), n - 1) == static_cast<double>(crowded);
+  return std::min(packing.size(packing.column_degree()), unique ? crowded : crowded - 1);
+}
+
+/// The flattening with the same dot products as the dense tensor.
+template <std::floating_point Real>
+Matrix<Real> isometric_flattening(const SymmetricTensor<Real>& tensor) {
+  const Packing& packing = tensor.packing();
+  const Vector<Real> rows = packing.multiplicities<Real>(packing.row_degree()).cwiseSqrt();
+  const Vector<Real> cols = packing.multiplicities<Real>(packing.column_degree()).cwiseSqrt();
+  Matrix<Real> flat = flattened(packing, tensor.packed(), 0, cols.size());
+  for (Index j = 0; j < flat.cols(); ++j) flat.col(j).array() *= cols(j) * rows.array();
+  return flat;
+}
+
+/// Forms the residual. Only that needs full precision: its contractions are as good in `Fast` as the step made of them.
+template <std::floating_point Fast, std::floating_point Real>
+Misfit<Real> stored_misfit(SymmetricTensor<Real> tensor, const Terms<Real>& terms) {
+  tensor.add(-terms.weights, terms.components);
+  const Real norm = tensor.norm();
+  Misfit<Real> misfit{.norm = norm, .loss = norm * norm};
+  if (norm > rounding_residual<Real>) {
+    const auto residual = tensor.template divided_by<Fast>(norm);
+    misfit.pull = residual.vectors(terms.components.template cast<Fast>()).template cast<Real>() * norm;
+  }
+  return misfit;
+}
+
+template <std::floating_point Real>
+class StoredDecomposition {
+ public:
+  /// `tensor` has a norm of 1.
+  StoredDecomposition(const SymmetricTensor<Real>& tensor, TensorProblem<Real>& problem)
+      : tensor_(&tensor), problem_(&problem), best_{.terms = Terms<Real>::none(tensor.dimension())} {}
+
+  TensorFit<Real> run() {
+    const Matrix<Real> flat = isometric_flattening(*tensor_);
+    const Index reach = reachable_rank(tensor_->packing());
+    const auto exact = exact_column_space(flat, reach, problem_->exact_residual(), problem_->random);
+    // At odd order any noise fills the narrow side of the flattening, so a full rank proves nothing until it fits.
+    const bool proven = exact && (exact->rank() < flat.cols() || flat.cols() == 1);
+    if (exact && (proven || problem_->most_terms() >= exact->rank())) search(*exact, proven);
+    if (!proven && !done()) search(noisy_column_space(flat, reach, *problem_), true);
+    return best_;
+  }
+
+ private:
+  /// Above this amplification the errors of a quick search swamp the weakest components.
+  static constexpr Real ill_conditioned = 100;
+  static constexpr Index most_steps = 100;
+
+  [[nodiscard]] bool done() const {
+    return best_.termination == Termination::converged || best_.termination == Termination::stopped;
+  }
+
+  /// Tries with more and more care, until a fit is as good as the space says that it can be.
+  void search(const ColumnSpace<Real>& space, bool persist) {
+    const bool can_succeed = space.evidence != Evidence::none && space.rank() <= problem_->most_terms();
+    const bool easy = space.amplification() < ill_conditioned;
+    for (const Care care : {easy ? Care::quick : Care::sharp, Care::sharp, Care::one_by_one}) {
+      const auto found = SubspaceSearch<Real>(space, tensor_->packing(), care, problem_->random).run(persist);
+      if (!found) return;
+      const auto start = found->strongest(problem_->most_terms());
+      auto fit = care == Care::quick || !can_succeed ? polished<float>(start) : polished<Real>(start);
+      if (fit.termination == Termination::converged && !explains(fit, space, can_succeed)) {
+        fit.termination = Termination::stalled;
+      }
+      if (fit.residual < best_.residual || fit.termination == Termination::converged) best_ = fit;
+      if (fit.termination == Termination::stopped) best_.termination = Termination::stopped;
+      if (done() || !can_succeed) return;
+    }
+  }
+
+  template <std::floating_point Fast>
+  TensorFit<Real> polished(const Terms<Real>& start) {
+    const Compare<Real> compare = [&](const Terms<Real>& terms) { return stored_misfit<Fast>(*tensor_, terms); };
+    return polish<Fast>(start, compare, *problem_, most_steps);
+  }
+
+  /// Whether the residual is rounding, or the noise that the flattening shows, or too small to hide another term.
+  [[nodiscard]] bool explains(const TensorFit<Real>& fit, const ColumnSpace<Real>& space, bool can_succeed) const {
+    constexpr Real noise_margin = 1.5;
+    if (fit.residual < problem_->exact_residual()) return true;
+    return can_succeed && space.evidence == Evidence::noisy &&
+           (fit.residual < noise_margin * space.noise || fit.terms.dwarf(fit.residual));
+  }
+
+  const SymmetricTensor<Real>* tensor_;
+  TensorProblem<Real>* problem_;
+  TensorFit<Real> best_;
+};
+
+}  // namespace fewdim::detail
