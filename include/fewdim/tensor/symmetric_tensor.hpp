@@ -16,7 +16,7 @@
 #include <concepts>
 #include <cstddef>
 #include <format>
-#include <initializer_list>
+#include <limits>
 #include <mdspan>
 #include <memory>
 #include <span>
@@ -109,8 +109,7 @@ class SymmetricTensor {
   /// The Frobenius norm.
   [[nodiscard]] Scalar norm() const {
     using Real = Wide<Scalar>;
-    const Real largest = entries_.cwiseAbs().template maxCoeff<Eigen::PropagateNaN>();
-    if (largest == 0) return 0;
+    const Real largest = std::max(entries_.cwiseAbs().maxCoeff(), std::numeric_limits<Scalar>::min());
     const Vector<Real> squares = (entries_.template cast<Real>() / largest).cwiseAbs2();
     return static_cast<Scalar>(largest * std::sqrt(squares.dot(packing_->multiplicities<Real>(order()))));
   }

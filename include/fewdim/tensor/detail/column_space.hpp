@@ -50,8 +50,8 @@ struct ColumnSpace {
 /// Subtracts from `columns` the mix of `stacked` that makes their top `height` rows orthogonal to its own.
 template <std::floating_point Real>
 void project_out(Panel<Real> columns, Panel<const Real> stacked, Index height) {
-  const auto overlap = multiply<Real, Transposed::left>(stacked.block(0, height), columns.block(0, height));
-  multiply_add<Real>(columns, -1, stacked.block(0, columns.rows), overlap);
+  const auto overlap = multiply<Real, Transposed::left>(columns.block(0, height), stacked.block(0, height));
+  multiply_add<Real, Transposed::right>(columns, -1, stacked, overlap);
 }
 
 /// Gram-Schmidt on the top `height` rows of a few columns, the longest first, until those left are far shorter. Returns
@@ -86,7 +86,7 @@ template <std::floating_point Real>
 std::optional<ColumnSpace<Real>> exact_column_space(const Matrix<Real>& flat, Index most, Real rounding,
                                                     Random& random) {
   constexpr Index probe_count = 4;
-  constexpr Index panel_width = 48;
+  constexpr Index panel_width = 32;
   constexpr Real cliff = 30;  // an exact rank shows as a sudden fall to rounding
   const Index height = flat.rows();
   Matrix<Real> probes = random.gaussian<Real>(height, probe_count) / std::sqrt(Real{probe_count});

@@ -75,6 +75,7 @@ class StoredDecomposition {
   /// Above this amplification the errors of a quick search swamp the weakest components.
   static constexpr Real ill_conditioned = 100;
   static constexpr Index most_steps = 100;
+  static constexpr Index quick_steps = 12;  ///< A polish that needs more had a bad start, and a new search is cheaper.
 
   [[nodiscard]] bool done() const {
     return best_.termination == Termination::converged || best_.termination == Termination::stopped;
@@ -86,9 +87,11 @@ class StoredDecomposition {
     const bool easy = space.amplification() < ill_conditioned;
     for (const Care care : {easy ? Care::quick : Care::sharp, Care::sharp, Care::one_by_one}) {
       const auto found = SubspaceSearch<Real>(space, tensor_->packing(), care, problem_->random).run(persist);
-      if (!found) return;
+      if (!found && care != Care::quick) return;
+      if (!found) continue;
       const auto start = found->strongest(problem_->most_terms());
-      auto fit = care == Care::quick || !can_succeed ? polished<float>(start) : polished<Real>(start);
+      const Index steps = can_succeed && care == Care::quick ? quick_steps : most_steps;
+      auto fit = care == Care::quick || !can_succeed ? polished<float>(start, steps) : polished<Real>(start, steps);
       if (fit.termination == Termination::converged && !explains(fit, space, can_succeed)) {
         fit.termination = Termination::stalled;
       }
@@ -99,9 +102,9 @@ class StoredDecomposition {
   }
 
   template <std::floating_point Fast>
-  TensorFit<Real> polished(const Terms<Real>& start) {
+  TensorFit<Real> polished(const Terms<Real>& start, Index steps) {
     const Compare<Real> compare = [&](const Terms<Real>& terms) { return stored_misfit<Fast>(*tensor_, terms); };
-    return polish<Fast>(start, compare, *problem_, most_steps);
+    return polish<Fast>(start, compare, *problem_, steps);
   }
 
   /// Whether the residual is rounding, or the noise that the flattening shows, or too small to hide another term.

@@ -52,7 +52,7 @@ class LeadingSpectrum {
   /// The rank up to `most` after which the values clearly fall: the last of the wide gaps, or else the widest.
   [[nodiscard]] std::optional<Index> gap(Index most) const {
     constexpr Real wide = 10;
-    constexpr Real narrowest = 2;
+    constexpr Real narrowest = 1.25;
     constexpr Real odds = 1e4;  // chance gives a ratio g before the last t values about once in g^t
     std::optional<Index> found;
     for (Index rank = 1; rank <= std::min(most, values_.size() - 1); ++rank) {

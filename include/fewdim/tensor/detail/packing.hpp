@@ -174,11 +174,11 @@ class Packing {
 template <std::floating_point Real>
 void add_powers(const Packing& packing, Index degree, const Matrix<Real>& points, const Vector<Real>& weights,
                 Real* entries) {
-  constexpr Index strip = 64;  // upper halves in one product
+  constexpr Index strip = 48;  // upper halves in one product
   const Index high = degree / 2;
   const Index low = degree - high;
-  const Matrix<Real> lower = packing.powers(points, low);
   const Matrix<Real> upper = packing.powers(points, high);
+  const Matrix<Real> lower = transposed<Real>(low == high ? upper : packing.powers(points, low));
 
   Vector<Real> lengths(upper.cols());
   std::vector<Real*> runs;
@@ -195,7 +195,7 @@ void add_powers(const Packing& packing, Index degree, const Matrix<Real>& points
       Matrix<Real> weighted = chosen_columns(upper, chosen);
       for (Index j = 0; j < weighted.cols(); ++j) weighted.col(j).array() *= weights.array();
       const auto longest = static_cast<Index>(lengths(chosen.front()));
-      const Matrix<Real> sums = multiply<Real, Transposed::left>(lower.leftCols(longest), weighted);
+      const Matrix<Real> sums = multiply<Real>(Panel<const Real>(lower).block(0, longest), weighted);
       for (Index j = 0; const Index half : chosen) {
         const auto length = static_cast<Index>(lengths(half));
         Eigen::Map<Vector<Real>>(runs[static_cast<std::size_t>(half)], length) += sums.col(j++).head(length);

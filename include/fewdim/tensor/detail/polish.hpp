@@ -36,7 +36,7 @@ class NormalEquations {
 
   /// The inverse of G_{k-1}, which preconditions the equations for as long as the components move little.
   [[nodiscard]] Matrix<Fast> gram_inverse() const {
-    const Cholesky<Real> factor(gram_.template cast<Real>(), 100 * epsilon<Fast>);
+    const Cholesky<Real> factor(Matrix<Real>(gram_.template cast<Real>()), 100 * epsilon<Fast>);
     const Matrix<Fast> root = factor.inverse_root(gram_.rows()).template cast<Fast>();
     return multiply<Fast, Transposed::right>(root, root);
   }
@@ -125,7 +125,7 @@ TensorFit<Real> polish(Terms<Real> terms, const Compare<Real>& compare, TensorPr
                        Index most_steps) {
   constexpr Real poor_start = 0.1;      // a residual at which the given weights are not to be trusted
   constexpr Real stationary = 1e-6;     // a step that promises less than this share of |R|^2 is not worth taking
-  constexpr Real first_damping = 1e-4;  // beside the unit diagonal of G
+  constexpr Real first_damping = 1e-3;  // times the residual, so that it never hides a step towards an exact fit
   constexpr Real small_turn = 0.02;     // that leaves the preconditioner good
   const Real best_tolerance = std::same_as<Fast, Real> ? 1e-8 : 1e-4;
 
@@ -155,7 +155,7 @@ TensorFit<Real> polish(Terms<Real> terms, const Compare<Real>& compare, TensorPr
     const bool better = next.loss < misfit.loss + misfit.doubt;
     if (damping > 0 || !better || (trial.components - terms.components).cwiseAbs().maxCoeff() > small_turn)
       inverse = {};
-    damping = better ? damping / 5 : std::max(10 * damping, first_damping);
+    damping = better ? damping / 5 : std::max(10 * damping, first_damping * misfit.norm);
     if (better) {
       terms = std::move(trial);
       misfit = std::move(next);

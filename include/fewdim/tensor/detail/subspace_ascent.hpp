@@ -36,7 +36,7 @@ inline constexpr float same_component = 0.95F;
 template <std::floating_point Fast, std::floating_point Real>
 class SubspaceAscent {
  public:
-  static constexpr Index width = 48;  ///< Whole tiles of Eigen's product, for every size of register.
+  static constexpr Index width = 32;  ///< Whole tiles of a product. With more, many would find the same component.
 
   SubspaceAscent(const Packing& packing, std::uint64_t seed)
       : packing_(&packing),

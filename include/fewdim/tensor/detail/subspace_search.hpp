@@ -79,7 +79,7 @@ class SubspaceSearch {
   std::optional<Terms<Real>> run(bool persist) {
     auto terms = Terms<Real>::none(packing_->dimension());
     while (space_.rank() > 0) {
-      Matrix<Real> block = gather_block();
+      Matrix<Real> block = gather_block(persist);
       if (block.cols() == 0) {
         if (!persist || nearest_.point.size() == 0) return std::nullopt;
         block = nearest_.point;
@@ -96,10 +96,9 @@ class SubspaceSearch {
   static constexpr Real loosest_tolerance = 5e-4;
   static constexpr Real promising_miss = 0.02;  ///< A find that misses by more is not worth sharpening.
   static constexpr Real block_share = 0.12;     ///< Smaller blocks cost more to remove, larger ones are found twice.
-  static constexpr Index patience = 85;         ///< Steps with no find; a start takes at most 80.
 
   /// Distinct components, as many as a block holds, or as can be found.
-  Matrix<Real> gather_block() {
+  Matrix<Real> gather_block(bool persist) {
     const Index rank = space_.rank();
     const Index wanted = care_ == Care::one_by_one ? 1 : std::lround(std::ceil(block_share * static_cast<Real>(rank)));
     const Matrix<float> basis = space_.stacked.topRows(space_.height).template cast<float>();
@@ -108,6 +107,8 @@ class SubspaceSearch {
     tensors_ = {};
     nearest_ = {.point = {}, .miss = 2};
 
+    // Each start ends within 80 steps. Near the highest rank few of them succeed, so more are spent on an exact tensor.
+    const Index patience = space_.evidence == Evidence::exact && care_ != Care::quick && persist ? 1000 : 85;
     for (Index idle = 0; idle < patience && block.cols() < wanted; ++idle) {
       std::vector<std::vector<Find<Real>>> ended(ascents_.size());
       const int parts =
