@@ -10,10 +10,20 @@ endif()
 
 add_library(fewdim_development INTERFACE)
 target_link_libraries(fewdim_development INTERFACE fewdim::fewdim)
-target_compile_options(fewdim_development INTERFACE -Wall -Wextra -Wpedantic $<$<BOOL:${FEWDIM_NATIVE}>:-march=native>)
+target_compile_options(fewdim_development INTERFACE -Wall -Wextra -Wpedantic)
+if(FEWDIM_NATIVE AND NOT CMAKE_CXX_FLAGS MATCHES "-march=")
+  string(APPEND CMAKE_CXX_FLAGS " -march=native")
+endif()
 
 find_package(OpenMP COMPONENTS CXX)
 target_link_libraries(fewdim_development INTERFACE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 set(MPI_CXX_SKIP_MPICXX ON) # The C interface is all that the library uses.
 find_package(MPI QUIET COMPONENTS CXX)
+
+# The command that starts as many processes as the number after it, on this machine only: they talk through shared
+# memory and loopback. The variables are Open MPI's.
+set(fewdim_mpirun
+    env OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+    OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_ALLOW_RUN_AS_ROOT=1
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1 ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})

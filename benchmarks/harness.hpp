@@ -18,6 +18,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -89,6 +90,12 @@ struct Report {
   [[nodiscard]] T choose(T full, T quick) const {
     return settings.quick ? quick : full;
   }
+
+  /// All of `cases`, or only the first in a quick run.
+  template <typename T>
+  [[nodiscard]] std::span<const T> some_of(const std::vector<T>& cases) const {
+    return std::span(cases).first(settings.quick ? 1 : cases.size());
+  }
 };
 
 /// Defining one at namespace scope adds it to the suite. It starts with OpenMP set to one thread.
@@ -124,6 +131,15 @@ double best_seconds(Work work, int runs = 15, double budget = 1) {
 /// The unit of speed: one fused X^T (W o XV) with `rank` columns over a row-major table of doubles, the best of 15
 /// runs. It is a fixed loop, not the library's kernel, so that it stays put while the library changes.
 double pass_seconds(const Eigen::Ref<const RowMatrix<double>>& X, Index rank);
+
+/// The time to read X once and only add it up, the best of 15 runs: what the memory allows.
+double read_seconds(const RowMatrix<double>& X, int threads = 1);
+
+/// Lowers the record of this process's largest resident size to what it holds now.
+void forget_peak_memory();
+
+/// How far the resident size of this process rises while `work` runs.
+double peak_bytes_during(const std::function<void()>& work);
 
 double median(std::vector<double> values);
 double geometric_mean(const std::vector<double>& values);

@@ -1,8 +1,11 @@
 #include <benchmark/benchmark.h>
+#include <malloc.h>
 
+#include <fewdim/detail/parallel.hpp>
 #include <fewdim/random.hpp>
 
 #include <cmath>
+#include <fstream>
 
 #include "harness.hpp"
 
@@ -28,6 +31,39 @@ double pass_seconds(const Eigen::Ref<const RowMatrix<double>>& X, Index rank) {
     benchmark::DoNotOptimize(sum.data());
   };
   return best_seconds(pass, 15, std::numeric_limits<double>::infinity());
+}
+
+double read_seconds(const RowMatrix<double>& X, int threads) {
+  using Chunk = Eigen::Array<double, 16, 1>;  // Enough sums at once to hide the latency of adding.
+  const Index chunks = X.size() / Chunk::SizeAtCompileTime;
+  const auto read = [&](int part) {
+    Chunk sums = Chunk::Zero();
+    for (Index i = chunks * part / threads; i < chunks * (part + 1) / threads; ++i) {
+      sums += Chunk::Map(X.data() + i * Chunk::SizeAtCompileTime);
+    }
+    double total = sums.sum();
+    benchmark::DoNotOptimize(total);
+  };
+  return best_seconds([&] { detail::for_each_part(threads, read); });
+}
+
+void forget_peak_memory() {
+  malloc_trim(0);  // Freed blocks that stay resident would hide new ones.
+  std::ofstream("/proc/self/clear_refs") << 5;
+}
+
+double peak_bytes_during(const std::function<void()>& work) {
+  const auto peak = [] {
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);) {
+      if (line.starts_with("VmHWM:")) return 1024 * std::stod(line.substr(line.find(':') + 1));
+    }
+    return no_value;
+  };
+  forget_peak_memory();
+  const double before = peak();
+  work();
+  return peak() - before;
 }
 
 double median(std::vector<double> values) {

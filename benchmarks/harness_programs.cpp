@@ -37,8 +37,7 @@ Finished run_program(std::vector<std::string> arguments) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  // Linux counts a child's peak from its parent's. This lowers ours to what we hold now.
-  std::ofstream("/proc/self/clear_refs") << 5;
+  forget_peak_memory();  // Linux counts a child's peak from its parent's.
 
   Finished finished;
   finished.status = 127;
