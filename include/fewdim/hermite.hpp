@@ -82,9 +82,14 @@ class HermiteBasis {
     return lowered_[static_cast<std::size_t>((index * rank_) + variable)];
   }
 
-  /// Writes the first `out.cols` terms at the rows of `z` into `out`, and allocates nothing.
-  void evaluate(detail::Panel<const Scalar> z, detail::Panel<Scalar> out) const {
-    std::fill_n(out.data, z.rows, Scalar{1});
+  /// Writes the first `out.cols` terms at the rows of `z` into `out`, each row times its entry of `scale` if there is
+  /// one. Allocates nothing.
+  void evaluate(detail::Panel<const Scalar> z, detail::Panel<Scalar> out, const Scalar* scale = nullptr) const {
+    if (scale != nullptr) {
+      std::copy_n(scale, z.rows, out.data);
+    } else {
+      std::fill_n(out.data, z.rows, Scalar{1});
+    }
     for (Index m = 1; m < out.cols; ++m) {
       const Step step = steps_[static_cast<std::size_t>(m)];
       const Scalar* variable = z.col(step.variable);

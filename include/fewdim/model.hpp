@@ -17,12 +17,6 @@
 
 namespace fewdim {
 
-/// Each input over the rows of the fit. A standardised input is (x - mean) / deviation, or 0 where the deviation is 0.
-template <std::floating_point Real>
-struct InputStatistics {
-  Vector<Real> mean, deviation, lower, upper;
-};
-
 /// The error of a prediction at standardised inputs u, with terms f and gradient g in z, has the variance
 /// noise^2 + |coefficients^T f|^2 + |directions^T g|^2 |inputs^T u|^2. An empty matrix adds nothing.
 template <std::floating_point Real>
@@ -30,7 +24,7 @@ struct Uncertainty {
   Real noise = 0;
   Matrix<Real> coefficients{};  ///< M x M, upper triangular.
   Matrix<Real> directions{};    ///< r x r.
-  Matrix<Real> inputs{};        ///< n x n, lower triangular; or n x 1, the diagonal of such a matrix.
+  Matrix<Real> inputs{};        ///< n x n; or n x 1, for a diagonal matrix.
 };
 
 /// All that defines a model: y = sum of coefficients[m] * basis term m at z, where z = frame^T (standardised inputs).
@@ -220,7 +214,6 @@ class LowRankPolynomial {
     const Matrix<Real> slopes =
         turns ? detail::product<Real>(parts_.basis.derivatives(parts_.coefficients), spread.directions)
               : Matrix<Real>();
-    const auto row_squares = [](const Matrix<Real>& values) -> Vector<Real> { return values.rowwise().squaredNorm(); };
 
     Vector<Scalar> result(table.rows());
     const detail::SumShape shape{.work = inputs.size() + spread.coefficients.size() + table.cols()};
@@ -228,10 +221,11 @@ class LowRankPolynomial {
       Matrix<Real> x(range.count, table.cols());
       table.copy(range, x);
       const Matrix<Real> terms = parts_.basis.values(detail::product<Real>(x, frame_));
-      Vector<Real> variance = row_squares(detail::product<Real>(terms, spread.coefficients));
+      Vector<Real> variance = detail::row_squares<Real>(detail::product<Real>(terms, spread.coefficients));
       if (turns) {
         x = inputs.cols() == 1 ? Matrix<Real>(x * inputs.col(0).asDiagonal()) : detail::product<Real>(x, inputs);
-        variance += row_squares(x).cwiseProduct(row_squares(detail::product<Real>(terms, slopes)));
+        variance +=
+            detail::row_squares<Real>(x).cwiseProduct(detail::row_squares<Real>(detail::product<Real>(terms, slopes)));
       }
       range.of(result) = (variance.array() + (spread.noise * spread.noise)).sqrt().template cast<Scalar>();
     });

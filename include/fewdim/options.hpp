@@ -32,7 +32,7 @@ struct Options {
   std::uint64_t seed = default_seed;
   int threads = 0;  ///< Zero: OpenMP's own count.
 
-  /// The subspace error at which a fit to exact data stops. Unset: 1e-11 in double, and in step for other types.
+  /// The subspace error at which a fit to exact data stops. Unset: 2e-11 in double, and in step for other types.
   std::optional<double> tolerance{};
   std::optional<Index> max_samples{};  ///< The most rows to draw from a sampler.
   std::optional<Index> max_steps{};    ///< The most iterations in all: Gauss-Newton steps and rounds of GeoSGD.

@@ -17,6 +17,12 @@
 
 namespace fewdim {
 
+/// Each input over the rows of the fit. A standardised input is (x - mean) / deviation, or 0 where the deviation is 0.
+template <std::floating_point Real>
+struct InputStatistics {
+  Vector<Real> mean, deviation, lower, upper;
+};
+
 /// Column j of a standardised table is (x[kept[j]] - mean[kept[j]]) * scale[j].
 template <std::floating_point Real>
 struct Standardisation {
@@ -106,8 +112,8 @@ class Table {
     return result;
   }
 
-  /// A table in the same units, on the same threads and processes, of rows that are already standardised.
-  [[nodiscard]] Table of_rows(const Matrix<Real>& rows) const {
+  /// A view of other rows, on the same threads and processes.
+  [[nodiscard]] Table of_rows(const RowMatrix<Real>& rows) const {
     Table result(rows);
     result.sum_ = sum_.over(rows.rows());
     return result;
@@ -171,16 +177,15 @@ class Table {
                    out.columns(0, cols()));
   }
 
-  /// X^T diag(w) X, where `root_weights` holds the roots of w, or is empty for weights of one.
-  [[nodiscard]] Matrix<Real> gram(const Vector<Real>& root_weights = {}) const {
+  /// X^T X.
+  [[nodiscard]] Matrix<Real> gram() const {
     const Index n = cols();
-    const detail::SumShape shape{.sums = n * n, .work = n * n / 2};
-    Matrix<Real> result = sum_(shape, [&, block = Matrix<Real>()](RowRange range, Vector<Real>& partial) mutable {
-                            block.resize(range.count, n);
-                            copy(range, block);
-                            if (root_weights.size() > 0) block.array().colwise() *= range.of(root_weights);
-                            detail::add_gram<Real>(block, {partial.data(), n, n, n});
-                          }).reshaped(n, n);
+    const auto visit = [&, block = Matrix<Real>()](RowRange range, Vector<Real>& partial) mutable {
+      block.resize(range.count, n);
+      copy(range, block);
+      detail::add_gram<Real>(block, {partial.data(), n, n, n});
+    };
+    Matrix<Real> result = detail::as_matrix(sum_({.sums = n * n, .work = n * n / 2}, visit).data(), n, n);
     detail::mirror_lower<Real>(result);
     return result;
   }
@@ -189,11 +194,10 @@ class Table {
   [[nodiscard]] Matrix<Real> moments(const Vector<Real>& centre) const {
     const Index n = centre.size();
     const detail::SumShape shape{.sums = 2 * n, .maxima = 2 * n, .work = 4 * n, .block_rows = storage_->block_rows()};
-    return sum_(shape,
-                [&, buffer = Buffer()](RowRange range, Vector<Real>& partial) mutable {
-                  storage_->measure(storage_->open(range, buffer), centre.data(), {partial.data(), n, 4, n});
-                })
-        .reshaped(n, 4);
+    const auto visit = [&, buffer = Buffer()](RowRange range, Vector<Real>& partial) mutable {
+      storage_->measure(storage_->open(range, buffer), centre.data(), {partial.data(), n, 4, n});
+    };
+    return detail::as_matrix(sum_(shape, visit).data(), n, 4);
   }
 
  private:

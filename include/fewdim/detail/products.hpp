@@ -186,11 +186,12 @@ void add_product(Panel<const Real> a, Panel<const Real> b, Panel<Real> out) {
   add_product<Real>(Factor<Real>{a}, b, out);
 }
 
-/// The lower triangle of out += A^T A. Entries above the diagonal are left in no particular state.
+/// The lower triangle of out += A^T A, from `first_row` down. Entries above the diagonal are left in no particular
+/// state.
 template <typename Real>
-void add_gram(Panel<const Real> a, Panel<Real> out) {
+void add_gram(Panel<const Real> a, Panel<Real> out, Index first_row = 0) {
   constexpr Index cached = 128;  // columns that stay in the second cache while all strips meet them
-  for (Index first = 0; first < a.cols; first += cached) {
+  for (Index first = first_row; first < a.cols; first += cached) {
     const Index last = std::min(first + cached, a.cols);
     for (Index k = 0; k < last; k += tile_width) {
       const Index width = std::min<Index>(tile_width, last - k);
@@ -198,6 +199,36 @@ void add_gram(Panel<const Real> a, Panel<Real> out) {
       add_inner<Real>(a.columns(top, last - top), a.columns(k, width), out.columns(k, width).block(top, last - top));
     }
   }
+}
+
+/// A copy of column-major numbers.
+template <typename Real>
+Matrix<Real> as_matrix(const Real* values, Index rows, Index cols) {
+  Matrix<Real> result(rows, cols);
+  std::copy_n(values, result.size(), result.data());
+  return result;
+}
+
+template <typename Real>
+Matrix<Real> transposed(Panel<const Real> a) {
+  Matrix<Real> result(a.cols, a.rows);
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = 0; i < a.rows; ++i) result(j, i) = a(i, j);
+  }
+  return result;
+}
+
+/// The squared length of each row: the diagonal of A A^T.
+template <std::floating_point Real>
+Vector<Real> row_squares(Panel<const Real> a) {
+  Vector<Real> result = Vector<Real>::Zero(a.rows);
+  for (Index j = 0; j < a.cols; ++j) {
+    for_each_pack<Real>(a.rows, [&]<Index Lanes>(Index i) {
+      const auto entry = load<Real, Lanes>(&a(i, j));
+      store(&result(i), load<Real, Lanes>(&result(i)) + (entry * entry));
+    });
+  }
+  return result;
 }
 
 /// Copies the lower triangle to the upper.

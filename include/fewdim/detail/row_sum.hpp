@@ -3,6 +3,7 @@
 /// The one sum over rows. Threads and processes are two ways of running it, and no algorithm knows of either.
 
 #include <fewdim/detail/parallel.hpp>
+#include <fewdim/detail/products.hpp>
 #include <fewdim/types.hpp>
 
 #include <algorithm>
@@ -26,6 +27,12 @@ struct RowRange {
     using Array = Eigen::Array<typename Values::Scalar, Eigen::Dynamic, 1>;
     constexpr bool writable = !std::is_const_v<std::remove_pointer_t<decltype(values.data())>>;
     return Eigen::Map<std::conditional_t<writable, Array, const Array>>(values.data() + first, count);
+  }
+
+  /// These rows of a matrix.
+  template <typename Values>
+  [[nodiscard]] auto panel(Values& values) const {
+    return Panel(values.data() + first, count, values.cols(), values.rows());
   }
 
   /// These rows of one column of a matrix, as an array.
@@ -99,6 +106,18 @@ class RowSum {
     }
     return values;
   }
+
+  /// A^T B, where both have a row for each row.
+  [[nodiscard]] Matrix<Real> inner(Panel<const Real> a, Panel<const Real> b) const {
+    const auto visit = [&](RowRange range, Vector<Real>& partial) {
+      add_inner<Real>(a.block(range.first, range.count), b.block(range.first, range.count),
+                      {partial.data(), a.cols, b.cols, a.cols});
+    };
+    return as_matrix<Real>((*this)({.sums = a.cols * b.cols, .work = a.cols * b.cols}, visit).data(), a.cols, b.cols);
+  }
+
+  /// The largest of one number from each process.
+  [[nodiscard]] Real largest(Real own) const { return combine_ ? combined(Vector<Real>::Constant(1, own), 1)(0) : own; }
 
   /// The sum of one number from each process.
   [[nodiscard]] Real total(Real own) const { return combine_ ? combined(Vector<Real>::Constant(1, own))(0) : own; }

@@ -55,9 +55,9 @@ class Cholesky {
  public:
   Cholesky() = default;
 
-  explicit Cholesky(const Matrix<Real>& symmetric, Real jitter = 0) {
+  explicit Cholesky(Panel<const Real> symmetric, Real jitter = 0) : lower_(symmetric.rows, symmetric.rows) {
     for (;; jitter = std::max(100 * jitter, 16 * epsilon<Real>)) {
-      lower_ = symmetric;
+      for (Index j = 0; j < size(); ++j) std::copy_n(&symmetric(j, j), size() - j, &lower_(j, j));
       for (Index i = 0; i < size(); ++i) lower_(i, i) = lower_(i, i) > 0 ? lower_(i, i) * (1 + jitter) : 1;
       if (Eigen::LLT<Eigen::Ref<Matrix<Real>>>(lower_).info() == Eigen::Success || jitter > 1) break;
     }
@@ -137,11 +137,12 @@ class Cholesky {
 };
 
 /// Gram-Schmidt, twice over, which keeps the span of the first k columns for each k. A column that lies in the span of
-/// those before it, to `tolerance` of its length, is dropped.
+/// those before it, to rounding, is dropped. The first `done` columns are orthonormal already.
 template <std::floating_point Real>
-Matrix<Real> orthonormalised(Matrix<Real> columns, Real tolerance = 1000 * epsilon<Real>) {
-  Index kept = 0;
-  for (Index j = 0; j < columns.cols(); ++j) {
+Matrix<Real> orthonormalised(Matrix<Real> columns, Index done = 0) {
+  constexpr Real tolerance = 1000 * epsilon<Real>;
+  Index kept = done;
+  for (Index j = done; j < columns.cols(); ++j) {
     Vector<Real> column = columns.col(j);
     const Real length = column.norm();
     const auto basis = Panel<const Real>(columns).columns(0, kept);
@@ -159,6 +160,17 @@ Matrix<Real> side_by_side(Panel<const Real> left, Panel<const Real> right) {
     std::copy_n(j < left.cols ? left.col(j) : right.col(j - left.cols), left.rows, result.data() + (j * left.rows));
   }
   return result;
+}
+
+/// Orthonormal `columns`, with as many axes after them as it takes to have `count`.
+template <std::floating_point Real>
+Matrix<Real> completed(Matrix<Real> columns, Index count) {
+  for (Index axis = 0; columns.cols() < count && axis < columns.rows(); ++axis) {
+    Vector<Real> unit = Vector<Real>::Zero(columns.rows());
+    unit(axis) = 1;
+    columns = orthonormalised(side_by_side<Real>(columns, unit), columns.cols());
+  }
+  return columns;
 }
 
 }  // namespace fewdim::detail

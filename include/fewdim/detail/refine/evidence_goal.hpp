@@ -1,0 +1,126 @@
+#pragma once
+
+/// The objective for noisy data: least squares under the learned priors, without the gross outliers, scored by an
+/// approximate evidence.
+
+#include <fewdim/dataset.hpp>
+#include <fewdim/detail/estimate.hpp>
+#include <fewdim/detail/refine/exact_goal.hpp>
+#include <fewdim/detail/refine/loop.hpp>
+#include <fewdim/detail/refine/prior.hpp>
+#include <fewdim/types.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace fewdim::detail {
+
+/// Zeroes the weight of each row whose residual no honest tail would give, and restores that of the others. Returns
+/// whether any weight changed. `fitted_share` of the rows went into the unknowns, which shrinks their residuals.
+template <std::floating_point Real>
+bool set_outliers_aside(const Dataset<Real>& data, Estimate<Real>& estimate, Real fitted_share, Real least_limit = 0) {
+  const Real beyond_tail = 5;         // times the 95th percentile: ten deviations, for normal noise
+  constexpr Real beyond_median = 10;  // for tables with more than 5 % of outliers, together with...
+  constexpr Real beyond_spread = 5;   // ...this many times the spread of the response
+  // A model errs most where it is steep, so a residual there counts for less.
+  Vector<Real> sizes = row_squares<Real>(estimate.gradient);
+  const Real steep = std::max(data.histogram(sizes).quantile(0.5), epsilon<Real>);
+  sizes.array() = estimate.residual.array().abs() * (data.weights.array() * steep / sizes.array().max(steep)).sqrt();
+  const auto spread = data.histogram(sizes);
+  const Real limit =
+      std::min(beyond_tail * spread.quantile(0.95), std::max(beyond_median * spread.median(), beyond_spread)) /
+      std::max<Real>(1 - fitted_share, 0.05);
+  bool changed = false;
+  for (Index i = 0; i < data.rows(); ++i) {
+    const Real root = sizes(i) > std::max(limit, least_limit) ? 0 : std::sqrt(data.weights(i));
+    changed |= std::exchange(estimate.root_weights(i), root) != root;
+  }
+  return data.sum().largest(changed ? 1 : 0) > 0;
+}
+
+/// An estimate with its priors, and what they say of it.
+template <std::floating_point Real>
+struct Posterior {
+  Estimate<Real> estimate;
+  Prior<Real> prior;
+  Real score = std::numeric_limits<Real>::infinity();  ///< The negative log evidence.
+  Real degrees_of_freedom = 0;
+  bool settled = false;
+};
+
+template <std::floating_point Real>
+class EvidenceGoal {
+ public:
+  /// It stops when a step changes the score by less than `patience` nats, or gives up on reaching `rival`.
+  EvidenceGoal(const Dataset<Real>& data, Posterior<Real>& posterior, Index steps, Real resolution, Real rival)
+      : data_(&data), posterior_(&posterior), steps_(steps), resolution_(resolution), rival_(rival) {}
+
+  [[nodiscard]] const Penalty<Real>& penalty() const { return penalty_; }
+  [[nodiscard]] Real error(const Estimate<Real>& estimate) const { return estimate.loss / inliers_; }
+
+  bool weigh(Estimate<Real>& estimate) {
+    penalty_ = posterior_->prior.penalty(estimate.basis);
+    // Residuals are judged once the polynomial fits the present terms.
+    if (estimate.gram.size() == 0) estimate.refit(*data_, penalty_);
+    if (set_outliers_aside(*data_, estimate, posterior_->degrees_of_freedom / data_->count,
+                           ExactGoal<Real>::exact_angle)) {
+      estimate.gram.resize(0, 0);
+      estimate.refit(*data_, penalty_);
+    } else if (taken_ > 0) {
+      estimate.refit(*data_, penalty_);
+    }
+    count_outliers(estimate);
+    return true;
+  }
+
+  /// Laplace's approximation of the evidence.
+  bool assess(const Estimate<Real>& estimate, const auto& solver) {
+    determination_ = solver.determination(estimate, penalty_);
+    const Real noise = posterior_->prior.noise();
+    const Real misfit = estimate.loss + penalty_(estimate.frame, estimate.coefficients);
+    Real twice = (misfit / noise) + (inliers_ * std::log(noise)) + determination_.log_determinant;
+    for (const Real strength : penalty_.terms) twice -= std::log(strength);
+    const Real score = (twice / 2) + outlier_cost_ + posterior_->prior.surprise();
+    const Real gain = std::exchange(posterior_->score, score) - score;
+    posterior_->degrees_of_freedom = determination_.degrees_of_freedom;
+    const bool judged = taken_ >= 2;
+    posterior_->settled = judged && gain < resolution_ && (gain > -resolution_ || 1 > 0);
+    const bool hopeless = judged && score - (gain * 5) > rival_;
+    return !posterior_->settled && !hopeless && taken_++ < steps_;
+  }
+
+  void learn(const Estimate<Real>& estimate, Real /*ratio*/) {
+    constexpr Real least_left = 0.05;  // of the rows, to estimate the noise from
+    posterior_->prior.set_noise(estimate.loss /
+                                std::max(inliers_ - determination_.degrees_of_freedom, least_left * inliers_));
+    posterior_->prior.learn(estimate, determination_);
+  }
+
+ private:
+  /// An outlier is taken to be rare, and to have a variance of its own.
+  void count_outliers(const Estimate<Real>& estimate) {
+    Vector<Real> sums = Vector<Real>::Zero(2);
+    for (Index i = 0; i < data_->rows(); ++i) {
+      if (estimate.root_weights(i) > 0 || data_->weights(i) == 0) continue;
+      sums(0) += 1;
+      sums(1) += std::log(std::abs(estimate.residual(i)) * std::sqrt(data_->weights(i))) + 1;
+    }
+    sums = data_->sum().combined(sums);
+    inliers_ = data_->count - sums(0);
+    outlier_cost_ = sums(0) > 0 ? sums(1) + (sums(0) * (1 + std::log(data_->count / sums(0)))) : 0;
+  }
+
+  const Dataset<Real>* data_;
+  Posterior<Real>* posterior_;
+  Index steps_;
+  Real resolution_;
+  Real rival_;
+  Index taken_ = 0;
+  Penalty<Real> penalty_;
+  Determination<Real> determination_;
+  Real inliers_ = 0;
+  Real outlier_cost_ = 0;
+};
+
+}  // namespace fewdim::detail

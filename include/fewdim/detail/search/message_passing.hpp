@@ -1,0 +1,135 @@
+#pragma once
+
+/// Vector approximate message passing, for tables near the information limit. There Gauss-Newton overfits into a false
+/// minimum; this keeps the uncertainty of each row's projection, and gets past it.
+
+#include <fewdim/dataset.hpp>
+#include <fewdim/detail/estimate.hpp>
+#include <fewdim/detail/products.hpp>
+#include <fewdim/detail/symmetric.hpp>
+#include <fewdim/hermite.hpp>
+#include <fewdim/random.hpp>
+#include <fewdim/types.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace fewdim::detail {
+
+template <std::floating_point Real>
+class MessagePassing {
+ public:
+  /// Trusts `start` only a little.
+  MessagePassing(const Dataset<Real>& data, const Estimate<Real>& start)
+      : data_(&data),
+        basis_(start.basis),
+        coefficients_(start.coefficients),
+        frame_(start.frame),
+        centres_(trust * start.z),
+        covariance_((1 - (trust * trust)) * Matrix<Real>::Identity(start.rank(), start.rank())),
+        means_(start.z) {
+    const Real mean = data.mean(data.y.cwiseMin(farthest).cwiseMax(-farthest));
+    variance_ = data.mean((data.y.array().min(farthest).max(-farthest) - mean).square());
+    noise_ = first_noise * variance_;
+  }
+
+  [[nodiscard]] const Matrix<Real>& frame() const { return frame_; }
+
+  /// Returns false, and keeps the frame, where the iteration has broken down.
+  bool step(Random& random) {
+    const Matrix<Real> posterior = denoise(offsets(random));
+    const Real alpha = Real(data_->cols()) / data_->count;
+    const Matrix<Real> precision = matrix_power<Real>(covariance_, -1, least_precision * least_precision);
+    const Matrix<Real> sharpened = matrix_power<Real>(posterior, -1, least_precision * least_precision);
+    const auto gained = spectrum<Real>(sharpened - precision);
+    const auto of_gain = [&](auto function) {
+      return gained.map([&](Real value) { return function(std::max(value, least_precision)); });
+    };
+    const Matrix<Real> evidence =
+        data_->weights.asDiagonal() * (product<Real>(means_, sharpened) - product<Real>(centres_, precision));
+    const Matrix<Real> frame = product<Real>(data_->whitening.solve(data_->table.transposed_times(evidence)),
+                                             of_gain([&](Real gain) { return 1 / ((gain + alpha) * data_->count); }));
+    if (!std::isfinite(frame.squaredNorm())) return false;
+    frame_ = frame;
+    covariance_ = of_gain([&](Real gain) { return 1 / (((gain + alpha) / alpha) - gain); });
+    const Matrix<Real> lifted = product<Real>(frame_, of_gain([&](Real gain) { return (gain + alpha) / alpha; }));
+    centres_ = product<Real>(Matrix<Real>(data_->table.times(lifted) - evidence), covariance_);
+    return true;
+  }
+
+ private:
+  static constexpr Real trust = 0.3;
+  static constexpr Real first_noise = 0.1;  ///< As shares of the variance of y.
+  static constexpr Real least_noise = 1e-3;
+  static constexpr Real least_precision = 1e-3;
+  static constexpr Real farthest = 100;  ///< Responses beyond this many spreads are cut off.
+  static constexpr Index points_for_each_direction = 64;
+
+  /// Points that all rows share, with mean 0 and exactly the present covariance.
+  Matrix<Real> offsets(Random& random) const {
+    const Index rank = frame_.cols();
+    const Index half = points_for_each_direction * std::max<Index>(1, rank - 1) / 2;
+    Matrix<Real> points(2 * half, rank);
+    for (Index j = 0; j < rank; ++j) {
+      for (Index i = 0; i < half; ++i) {
+        // On a line, even cover beats chance: this logistic curve is close to the normal's quantiles.
+        const Real share = (Real(i) + Real{0.5}) / Real(2 * half);
+        points(i, j) = rank == 1 ? std::log(share / (1 - share)) : static_cast<Real>(random.normal());
+        points(half + i, j) = -points(i, j);
+      }
+    }
+    const Matrix<Real> moment = inner<Real>(points, points) / Real(2 * half);
+    return product<Real>(points, product<Real>(matrix_power<Real>(moment, -0.5), matrix_power<Real>(covariance_, 0.5)));
+  }
+
+  /// Weighs each row's points by how well they explain its response. Sets `means_`, refits the polynomial to all the
+  /// weighted points, and returns the mean covariance within a row.
+  Matrix<Real> denoise(const Matrix<Real>& offsets) {
+    const Index rank = frame_.cols();
+    const Index count = offsets.rows();
+    const Index side = basis_.size() + 1;
+    const auto visit = [&, points = offsets, terms = Matrix<Real>(count, side), weights = Vector<Real>(count)](
+                           RowRange range, Vector<Real>& partial) mutable {
+      const RowRange all{.first = 0, .count = count};
+      const auto features = Panel<Real>(terms).columns(0, side - 1);
+      for (Index i = range.first; i < range.first + range.count; ++i) {
+        for (Index j = 0; j < rank; ++j) all.of(points, j) = all.of(offsets, j) + centres_(i, j);
+        basis_.evaluate(points, features);
+        all.of(terms, side - 1).setConstant(-std::clamp(data_->y(i), -farthest, farthest));
+        add_product<Real>(features, coefficients_, terms.col(side - 1));
+        all.of(weights) = all.of(terms, side - 1).square();
+        all.of(weights) = ((weights.minCoeff() - all.of(weights)) / (4 * noise_)).max(-30).exp();
+        weights /= weights.norm();  // roots of weights that sum to 1
+        for (Index j = 0; j < rank; ++j) {
+          means_(i, j) = (all.of(points, j) * all.of(weights).square()).sum();
+          all.of(points, j) -= means_(i, j);
+        }
+        weights *= std::sqrt(data_->weights(i));
+        for (Index j = 0; j < rank; ++j) all.of(points, j) *= all.of(weights);
+        for (Index m = 0; m < side; ++m) all.of(terms, m) *= all.of(weights);
+        add_gram<Real>(terms, {partial.data(), side, side, side});
+        add_inner<Real>(points, points, {partial.data() + (side * side), rank, rank, rank});
+      }
+    };
+    const Vector<Real> sums = data_->sum()({.sums = (side * side) + (rank * rank), .work = count * side * side}, visit);
+    // The last row of the factor holds the least-squares solution half solved, and then what it leaves.
+    const Cholesky<Real> factor({sums.data(), side, side, side}, 100 * epsilon<Real>);
+    coefficients_ -=
+        factor.backward(transposed<Real>(Panel<const Real>(factor.lower()).columns(0, side - 1).block(side - 1, 1)));
+    noise_ = std::max(std::pow(factor.lower()(side - 1, side - 1), Real{2}) / data_->count, least_noise * variance_);
+    return as_matrix(sums.data() + (side * side), rank, rank) / data_->count;
+  }
+
+  const Dataset<Real>* data_;
+  HermiteBasis<Real> basis_;
+  Vector<Real> coefficients_;
+  Matrix<Real> frame_;
+  Matrix<Real> centres_;     ///< Where the other rows put each row's projection...
+  Matrix<Real> covariance_;  ///< ...and how surely.
+  Matrix<Real> means_;       ///< Where it lies once its own response is heard too.
+  Real variance_ = 1;
+  Real noise_ = 1;
+};
+
+}  // namespace fewdim::detail

@@ -1,0 +1,125 @@
+#pragma once
+
+/// A fit of a given rank and degree: cheap starts first, and thorough ones only when those fail.
+
+#include <fewdim/detail/estimate.hpp>
+#include <fewdim/detail/search/attempt.hpp>
+#include <fewdim/detail/search/message_passing.hpp>
+#include <fewdim/detail/search/seeds.hpp>
+#include <fewdim/detail/symmetric.hpp>
+#include <fewdim/grassmann.hpp>
+#include <fewdim/types.hpp>
+
+#include <optional>
+#include <utility>
+
+namespace fewdim::detail {
+
+template <std::floating_point Real>
+class WarmStart {
+ public:
+  WarmStart(const Context<Real>& context, Index rank, Index degree)
+      : context_(context), rank_(rank), degree_(degree), blank_(blank_estimate(context)) {}
+
+  /// Refines each start in turn, until one is exact or two agree, and returns the best.
+  Attempt<Real> run() && {
+    if (rank_ == data().cols()) return refined(context_, from_frame(Matrix<Real>::Identity(rank_, rank_)));
+    const auto done = [&](Estimate<Real> start) { return offer(refined(context_, std::move(start))); };
+    if (done(by_moments()) || done(by_candidates(blank_))) return std::move(*best_);
+
+    const Estimate<Real> joint = refined(context_, together()).estimate;
+    if (done(joint)) return std::move(*best_);
+
+    const bool near_limit = rank_ <= most_passed_rank && data().count <= Real(passing_rows * rank_ * data().cols());
+    for (int round = 0; round < (near_limit ? 3 : 1); ++round) {
+      if (near_limit && round == 0 && done(by_message_passing(joint))) break;
+      if (near_limit && done(by_message_passing(best_->estimate))) break;
+      if (rank_ > 1 && done(reseeded(best_->estimate))) break;
+    }
+    return std::move(*best_);
+  }
+
+ private:
+  static constexpr Index lanczos_steps = 20;
+  static constexpr Index most_passed_rank = 3;  ///< Beyond it, a few points no longer cover a row's uncertainty.
+  static constexpr Index passing_rows = 8;      ///< For each entry of the frame.
+  static constexpr Index agreeing_rows = 4;     ///< Likewise: with fewer, two starts can share a false minimum.
+  static constexpr Real agreeing_distance = 0.05;
+
+  [[nodiscard]] const Dataset<Real>& data() const { return context_.data; }
+
+  [[nodiscard]] Estimate<Real> from_frame(const Matrix<Real>& frame) const {
+    return extended(data(), blank_, frame, degree_);
+  }
+
+  /// Keeps the better of `attempt` and the best so far. Returns whether the search is over.
+  bool offer(Attempt<Real> attempt) {
+    if (best_ && !attempt.solved) {
+      const auto white = [&](const Attempt<Real>& of) {
+        return orthonormalised(data().whitening.to_white(of.estimate.frame));
+      };
+      const bool agreed = data().count >= Real(agreeing_rows * rank_ * data().cols()) &&
+                          chordal_distance(white(attempt), white(*best_)) < agreeing_distance;
+      if (misfit(data(), best_->estimate) <= misfit(data(), attempt.estimate)) attempt = std::move(*best_);
+      attempt.agreed = agreed;
+    }
+    best_ = std::move(attempt);
+    return best_->solved || best_->agreed || context_.monitor.halted();
+  }
+
+  /// About one pass for each direction.
+  [[nodiscard]] Estimate<Real> by_moments() const {
+    Estimate<Real> estimate = grown(context_, blank_, degree_, rank_);
+    while (estimate.rank() < rank_) {
+      estimate = refined(context_, std::move(estimate), {.steps = Index(1), .iterations = Index(2)}).estimate;
+      const Index missing = rank_ - estimate.rank();
+      estimate = grown(context_, std::move(estimate), degree_, missing);
+    }
+    return estimate;
+  }
+
+  /// Five candidates for each missing direction. The one-sided filters serve links that are large on one side only.
+  [[nodiscard]] Estimate<Real> by_candidates(Estimate<Real> estimate) const {
+    while (estimate.rank() < rank_) {
+      Matrix<Real> candidates = moment_seed(data(), estimate, degree_, 1).directions;
+      const auto add = [&](Index count, RankFilter filter, Real sign) {
+        candidates = side_by_side<Real>(
+            candidates, spectral_seeds(data(), estimate, count, lanczos_steps, context_.random, filter, sign));
+      };
+      add(2, {}, 1);
+      add(1, {.two_sided = false}, 1);
+      add(1, {.two_sided = false}, -1);
+      estimate = best_extension(context_, estimate, candidates, degree_, {.steps = 3, .iterations = 3});
+    }
+    return estimate;
+  }
+
+  /// All directions at once, for links such as z1 z2 z3 that show nothing below their full rank.
+  [[nodiscard]] Estimate<Real> together() const {
+    return from_frame(spectral_seeds(data(), blank_, rank_, lanczos_steps, context_.random));
+  }
+
+  [[nodiscard]] Estimate<Real> by_message_passing(Estimate<Real> start) const {
+    constexpr int steps = 60;
+    start.root_weights = data().weights.cwiseSqrt();
+    MessagePassing<Real> passing(data(), at_degree(data(), std::move(start), degree_));
+    for (int step = 0; step < steps && passing.step(context_.random); ++step) {
+    }
+    return from_frame(
+        data().whitening.from_white(completed(orthonormalised(data().whitening.to_white(passing.frame())), rank_)));
+  }
+
+  /// Drops the weakest direction, and seeds it again.
+  [[nodiscard]] Estimate<Real> reseeded(Estimate<Real> estimate) const {
+    keep_strongest(data(), estimate, rank_ - 1);
+    return by_candidates(refined(context_, at_degree(data(), std::move(estimate), degree_), {.steps = 2}).estimate);
+  }
+
+  Context<Real> context_;
+  Index rank_;
+  Index degree_;
+  Estimate<Real> blank_;
+  std::optional<Attempt<Real>> best_;
+};
+
+}  // namespace fewdim::detail

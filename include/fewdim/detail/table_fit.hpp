@@ -1,0 +1,162 @@
+#pragma once
+
+/// The fit of a dataset by Gauss-Newton: without priors first, and with them where a residual stays.
+
+#include <fewdim/dataset.hpp>
+#include <fewdim/detail/call.hpp>
+#include <fewdim/detail/outcome.hpp>
+#include <fewdim/detail/refine/dense_solver.hpp>
+#include <fewdim/detail/refine/evidence_goal.hpp>
+#include <fewdim/detail/search/attempt.hpp>
+#include <fewdim/detail/search/evidence_search.hpp>
+#include <fewdim/detail/search/exact_search.hpp>
+#include <fewdim/detail/search/shape.hpp>
+#include <fewdim/detail/search/warm_start.hpp>
+#include <fewdim/options.hpp>
+#include <fewdim/trimmed_pca.hpp>
+#include <fewdim/types.hpp>
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+namespace fewdim::detail {
+
+/// The rank and degree that `options` fix, within what the inputs that vary allow.
+inline Shape shape_of(const Options& options, Index inputs) {
+  Shape shape{.rank = options.start.cols() > 0 ? options.start.cols() : options.rank, .degree = options.degree};
+  if (shape.rank) shape.rank = std::min(*shape.rank, inputs);
+  return shape;
+}
+
+/// The frame that `options` ask to start from, if any.
+template <std::floating_point Real>
+std::optional<Matrix<Real>> given_start(const Context<Real>& context, const Options& options,
+                                        const Standardisation<Real>& units) {
+  const Dataset<Real>& data = context.data;
+  const Index rank = shape_of(options, data.cols()).rank.value_or(0);
+  if (options.start.cols() > 0) {
+    Matrix<Real> frame = units.shrink(Matrix<Real>(options.start.cast<Real>()), false);
+    for (Index j = 0; j < frame.cols(); ++j) frame.col(j).array() /= units.scale.array();
+    return data.whitening.from_white(completed(orthonormalised(data.whitening.to_white(frame)), rank));
+  }
+  if (const auto share = options.paper.threshold_share)
+    return trimmed_pca(data, rank, context.random, ThresholdFilter{*share});
+  return std::nullopt;
+}
+
+/// The best fit without priors. It has no directions where the rows are too few for one.
+template <std::floating_point Real>
+Attempt<Real> first_attempt(const Context<Real>& context, Shape shape, const std::optional<Matrix<Real>>& start,
+                            std::vector<Candidate>& candidates) {
+  const Dataset<Real>& data = context.data;
+  if (!shape.fixed()) {
+    ExactSearch<Real> search(context, shape, candidates);
+    return start ? std::move(search).run_from(*start) : std::move(search).run();
+  }
+  if (start) return refined(context, extended(data, blank_estimate(context), *start, *shape.degree));
+  if (unknown_count(data.cols(), *shape.rank, *shape.degree) + 1 >= data.count) return {blank_estimate(context)};
+  return WarmStart<Real>(context, *shape.rank, *shape.degree).run();
+}
+
+/// Of an estimate that no prior helped to fix.
+template <std::floating_point Real>
+Outcome<Real> plain_outcome(const Dataset<Real>& data, Estimate<Real> estimate) {
+  const Real unknowns = estimate.unknowns();
+  set_outliers_aside(data, estimate, unknowns / data.count, 10 * ExactGoal<Real>::exact_angle);
+  return {.estimate = std::move(estimate), .degrees_of_freedom = unknowns};
+}
+
+template <std::floating_point Real>
+Outcome<Real> noisy_outcome(const Dataset<Real>& data, Shape shape, Posterior<Real> posterior) {
+  Outcome<Real> outcome{.estimate = std::move(posterior.estimate),
+                        .termination = posterior.settled ? Termination::converged : Termination::step_limit,
+                        .degrees_of_freedom = posterior.degrees_of_freedom};
+  outcome.penalty = posterior.prior.penalty(outcome.estimate.basis);
+  if (suits_dense_solver(data, shape)) {
+    DenseSolver<Real> solver(data);
+    solver.linearise(outcome.estimate, outcome.penalty);
+    outcome.leverage = solver.leverage(outcome.estimate);
+  }
+  return outcome;
+}
+
+/// With far more rows than unknowns, a sample on which to search. Whitens `data` either way.
+template <std::floating_point Real>
+std::optional<Dataset<Real>> whiten_and_sample(Dataset<Real>& data, Shape shape, Random& random) {
+  constexpr double least_rows = 4096;             // fewer save nothing
+  constexpr double least_rows_to_choose = 16384;  // enough to tell the largest models apart
+  constexpr double rows_for_each_unknown = 12;
+  constexpr double worthwhile = 4;
+  const Index rank = shape.rank.value_or(3);
+  const double unknowns = unknown_count(data.cols(), std::min(rank, data.cols()), shape.degree.value_or(3));
+  const auto wanted =
+      static_cast<Real>(std::max(rows_for_each_unknown * unknowns, shape.fixed() ? least_rows : least_rows_to_choose));
+  if (data.count < worthwhile * wanted) {
+    data.whiten(random);
+    return std::nullopt;
+  }
+  Dataset<Real> sample = data.sample(wanted, random);
+  sample.whiten(random);
+  if (sample.collinear.empty()) {
+    data.whitening = sample.whitening;
+    return sample;
+  }
+  data.whiten(random);  // columns that agree on the sample may differ on a few other rows
+  return data.sample(wanted, random);
+}
+
+/// `searched` is `context.data` or a sample of it. On noisy data it goes on from `attempt`, which was found there.
+template <std::floating_point Real>
+Outcome<Real> finish_fit(const Context<Real>& context, const Context<Real>& searched, Shape shape,
+                         Attempt<Real> attempt, bool keep_start, std::vector<Candidate> candidates) {
+  const Dataset<Real>& data = context.data;
+  const bool sampled = &searched.data != &data;
+  if (attempt.solved) {
+    Attempt<Real> whole = sampled ? refined(context, attempt.estimate.moved_to(data)) : std::move(attempt);
+    if (whole.solved) {
+      Outcome<Real> outcome = plain_outcome(data, std::move(whole.estimate));
+      outcome.exact = true;
+      outcome.candidates = std::move(candidates);
+      return outcome;
+    }
+  }
+  candidates.clear();  // scores without priors do not compare with those under them
+  const EvidenceSearch<Real> search(searched, shape, candidates);
+  const bool trusted = attempt.estimate.rank() > 0 && shape.fixed() && (attempt.agreed || keep_start);
+  Posterior<Real> posterior = trusted ? search.adopt(std::move(attempt.estimate)) : search.run(attempt.estimate);
+  if (sampled) {
+    posterior.estimate = posterior.estimate.moved_to(data);
+    set_outliers_aside(data, posterior.estimate, Real{0});
+  }
+  std::vector<Candidate> on_all_rows;
+  if (sampled || trusted) EvidenceSearch<Real>(context, shape, on_all_rows).finish(posterior);
+  Outcome<Real> outcome = noisy_outcome(data, shape, std::move(posterior));
+  outcome.agreed = trusted;
+  outcome.candidates = std::move(candidates);
+  return outcome;
+}
+
+/// Whitens `data`, and fits it.
+template <std::floating_point Real>
+Outcome<Real> fit_by_gauss_newton(Dataset<Real>& data, Call<Real>& call, Real tolerance) {
+  const Options& options = call.options;
+  const std::optional<Dataset<Real>> sample = whiten_and_sample(data, shape_of(options, data.cols()), call.random);
+  const Shape shape = shape_of(options, data.cols());
+  const Context<Real> context{data, call.random, call.monitor, tolerance};
+  if (data.scale == 0 || data.cols() == 0 || shape.rank == 0 || shape.degree == 0) {
+    Outcome<Real> outcome = plain_outcome(data, Estimate<Real>::constant(data));
+    outcome.estimate.refit(data);
+    outcome.exact = data.scale == 0;
+    return outcome;
+  }
+  const Context<Real> searched{sample ? *sample : data, call.random, call.monitor, tolerance};
+  const auto start = given_start(searched, options, data.table.units());
+  std::vector<Candidate> candidates;
+  Attempt<Real> attempt = first_attempt(searched, shape, start, candidates);
+  return finish_fit(context, searched, shape, std::move(attempt), start.has_value(), std::move(candidates));
+}
+
+}  // namespace fewdim::detail
