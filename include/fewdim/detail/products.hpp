@@ -67,7 +67,7 @@ inline constexpr std::size_t tile_width = 4;
 
 /// The other side of a tile, such that its sums fill about half of the vector registers.
 template <std::size_t Width>
-inline constexpr std::size_t tile_height = register_bytes == 64 || Width <= 2 ? 4 : 6 - Width;
+inline constexpr std::size_t tile_height = register_bytes == 64 || Width <= 2 ? 4 : 3;
 
 /// Calls `strip.operator()<Width>(first)` to cover `count` columns.
 template <typename Strip>
@@ -84,14 +84,14 @@ template <std::size_t Height, std::size_t Width, typename Real, typename Left>
 [[gnu::always_inline]] inline void add_inner_tile(const Left& a, Index first, Panel<const Real> b, Panel<Real> out) {
   std::array<Pack<Real>, Height * Width> sums{};
   const auto step = [&] [[gnu::always_inline]] (Index row, auto keep) {
-    std::array<Pack<Real>, Width> right;
+    std::array<Pack<Real>, Height> left;
 #pragma GCC unroll 4
-    for (std::size_t k = 0; k < Width; ++k) right[k] = load<Real>(b.col(Index(k)) + row) * keep;
+    for (std::size_t j = 0; j < Height; ++j) left[j] = a.at(row, first + Index(j));
 #pragma GCC unroll 4
-    for (std::size_t j = 0; j < Height; ++j) {
-      const auto left = a.at(row, first + Index(j));
+    for (std::size_t k = 0; k < Width; ++k) {
+      const auto right = load<Real>(b.col(Index(k)) + row) * keep;
 #pragma GCC unroll 4
-      for (std::size_t k = 0; k < Width; ++k) sums[(k * Height) + j] += left * right[k];
+      for (std::size_t j = 0; j < Height; ++j) sums[(k * Height) + j] += left[j] * right;
     }
   };
   Index row = 0;

@@ -83,18 +83,16 @@ Outcome<Real> noisy_outcome(const Dataset<Real>& data, Shape shape, Posterior<Re
   return outcome;
 }
 
-/// With far more rows than unknowns, a sample on which to search. Whitens `data` either way.
+/// With far more rows than unknowns, a sample on which to search without priors. Whitens `data` either way.
 template <std::floating_point Real>
 std::optional<Dataset<Real>> whiten_and_sample(Dataset<Real>& data, Shape shape, Random& random) {
-  constexpr double least_rows = 4096;             // fewer save nothing
-  constexpr double least_rows_to_choose = 16384;  // enough to tell the largest models apart
+  const double least_rows = 2048;  // fewer save nothing
   constexpr double rows_for_each_unknown = 12;
-  constexpr double worthwhile = 4;
-  const Index rank = shape.rank.value_or(3);
-  const double unknowns = unknown_count(data.cols(), std::min(rank, data.cols()), shape.degree.value_or(3));
-  const auto wanted =
-      static_cast<Real>(std::max(rows_for_each_unknown * unknowns, shape.fixed() ? least_rows : least_rows_to_choose));
-  if (data.count < worthwhile * wanted) {
+  constexpr double worthwhile = 2.5;
+  const Index rank = std::min(shape.rank.value_or(3), data.cols());
+  const double unknowns = unknown_count(data.cols(), rank, shape.degree.value_or(3));
+  const auto wanted = static_cast<Real>(std::max(rows_for_each_unknown * unknowns, least_rows));
+  if (data.count < worthwhile * wanted || data.cols() == 0) {
     data.whiten(random);
     return std::nullopt;
   }
@@ -108,31 +106,29 @@ std::optional<Dataset<Real>> whiten_and_sample(Dataset<Real>& data, Shape shape,
   return data.sample(wanted, random);
 }
 
-/// `searched` is `context.data` or a sample of it. On noisy data it goes on from `attempt`, which was found there.
+/// Goes on from `attempt`, which left a residual. A very long table is searched on a sample.
 template <std::floating_point Real>
-Outcome<Real> finish_fit(const Context<Real>& context, const Context<Real>& searched, Shape shape,
-                         Attempt<Real> attempt, bool keep_start, std::vector<Candidate> candidates) {
+Outcome<Real> fit_with_priors(const Context<Real>& context, Shape shape, const Attempt<Real>& attempt) {
+  constexpr Real rows_to_choose = 16384;  // enough to tell the largest models apart
+  constexpr Real rows_for_each_input = 40;
   const Dataset<Real>& data = context.data;
-  const bool sampled = &searched.data != &data;
-  if (attempt.solved) {
-    Attempt<Real> whole = sampled ? refined(context, attempt.estimate.moved_to(data)) : std::move(attempt);
-    if (whole.solved) {
-      Outcome<Real> outcome = plain_outcome(data, std::move(whole.estimate));
-      outcome.exact = true;
-      outcome.candidates = std::move(candidates);
-      return outcome;
-    }
-  }
-  candidates.clear();  // scores without priors do not compare with those under them
+  const bool trusted = shape.fixed() && attempt.agreed;
+  const Real wanted = std::max(rows_to_choose, rows_for_each_input * Real(data.cols()));
+  std::optional<Dataset<Real>> sample;
+  if (!trusted && data.count > 3 * wanted) sample = data.sample(wanted, context.random);
+
+  std::vector<Candidate> candidates;
+  const Context<Real> searched{sample ? *sample : data, context.random, context.monitor, context.tolerance};
   const EvidenceSearch<Real> search(searched, shape, candidates);
-  const bool trusted = attempt.estimate.rank() > 0 && shape.fixed() && (attempt.agreed || keep_start);
-  Posterior<Real> posterior = trusted ? search.adopt(std::move(attempt.estimate)) : search.run(attempt.estimate);
-  if (sampled) {
+  Estimate<Real> hint = attempt.estimate.moved_to(searched.data);
+  hint = refined(searched, std::move(hint), {.steps = 0}).estimate;
+  Posterior<Real> posterior = trusted ? search.adopt(std::move(hint)) : search.run(hint);
+  if (sample) {
     posterior.estimate = posterior.estimate.moved_to(data);
     set_outliers_aside(data, posterior.estimate, Real{0});
   }
   std::vector<Candidate> on_all_rows;
-  if (sampled || trusted) EvidenceSearch<Real>(context, shape, on_all_rows).finish(posterior);
+  EvidenceSearch<Real>(context, shape, sample ? on_all_rows : candidates).finish(posterior);
   Outcome<Real> outcome = noisy_outcome(data, shape, std::move(posterior));
   outcome.agreed = trusted;
   outcome.candidates = std::move(candidates);
@@ -145,18 +141,25 @@ Outcome<Real> fit_by_gauss_newton(Dataset<Real>& data, Call<Real>& call, Real to
   const Options& options = call.options;
   const std::optional<Dataset<Real>> sample = whiten_and_sample(data, shape_of(options, data.cols()), call.random);
   const Shape shape = shape_of(options, data.cols());
-  const Context<Real> context{data, call.random, call.monitor, tolerance};
   if (data.scale == 0 || data.cols() == 0 || shape.rank == 0 || shape.degree == 0) {
     Outcome<Real> outcome = plain_outcome(data, Estimate<Real>::constant(data));
     outcome.estimate.refit(data);
     outcome.exact = data.scale == 0;
     return outcome;
   }
+  const Context<Real> context{data, call.random, call.monitor, tolerance};
   const Context<Real> searched{sample ? *sample : data, call.random, call.monitor, tolerance};
   const auto start = given_start(searched, options, data.table.units());
   std::vector<Candidate> candidates;
   Attempt<Real> attempt = first_attempt(searched, shape, start, candidates);
-  return finish_fit(context, searched, shape, std::move(attempt), start.has_value(), std::move(candidates));
+  if (attempt.solved && sample) attempt = refined(context, attempt.estimate.moved_to(data));
+  attempt.agreed = attempt.agreed || start || attempt.estimate.rank() == data.cols();
+  if (!attempt.solved) return fit_with_priors(context, shape, attempt);
+
+  Outcome<Real> outcome = plain_outcome(data, std::move(attempt.estimate));
+  outcome.exact = true;
+  outcome.candidates = std::move(candidates);
+  return outcome;
 }
 
 }  // namespace fewdim::detail

@@ -46,13 +46,14 @@ struct Posterior {
   Prior<Real> prior;
   Real score = std::numeric_limits<Real>::infinity();  ///< The negative log evidence.
   Real degrees_of_freedom = 0;
+  Vector<Real> determined{};  ///< How well the data fix each coefficient, from 0 to 1.
   bool settled = false;
 };
 
 template <std::floating_point Real>
 class EvidenceGoal {
  public:
-  /// It stops when a step changes the score by less than `patience` nats, or gives up on reaching `rival`.
+  /// It stops when a step changes the score by less than `resolution` nats, or gives up on reaching `rival`.
   EvidenceGoal(const Dataset<Real>& data, Posterior<Real>& posterior, Index steps, Real resolution, Real rival)
       : data_(&data), posterior_(&posterior), steps_(steps), resolution_(resolution), rival_(rival) {}
 
@@ -81,9 +82,10 @@ class EvidenceGoal {
     const Real misfit = estimate.loss + penalty_(estimate.frame, estimate.coefficients);
     Real twice = (misfit / noise) + (inliers_ * std::log(noise)) + determination_.log_determinant;
     for (const Real strength : penalty_.terms) twice -= std::log(strength);
-    const Real score = (twice / 2) + outlier_cost_ + posterior_->prior.surprise();
+    const Real score = (twice / 2) + outlier_cost_;
     const Real gain = std::exchange(posterior_->score, score) - score;
     posterior_->degrees_of_freedom = determination_.degrees_of_freedom;
+    posterior_->determined = determination_.terms;
     const bool judged = taken_ >= 2;
     posterior_->settled = judged && gain < resolution_ && (gain > -resolution_ || 1 > 0);
     const bool hopeless = judged && score - (gain * 5) > rival_;

@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <queue>
+#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
@@ -27,6 +27,7 @@ class Prior {
  public:
   explicit Prior(Index inputs) : relevance_(Vector<Real>::Constant(inputs, 1 / Real(inputs))) {}
 
+  [[nodiscard]] Index rank() const { return decay_.size() / 2; }
   [[nodiscard]] Real noise() const { return noise_; }  ///< Its variance.
   void set_noise(Real variance) { noise_ = std::max(variance, least_noise); }
 
@@ -35,19 +36,19 @@ class Prior {
     const Index kept = std::min(decay_.size(), 1 + (2 * rank));
     decay_.conservativeResize(1 + (2 * rank));
     for (Index k = kept; k < decay_.size(); ++k) decay_(k) = expected(k);
+    if (kept > 1 && rank * 2 + 1 == kept + 2) {
+      if (1 == 1) decay_(kept + 1) = std::min<Real>(0, std::log(noise_)) * 1;
+      if (1 == 2) {
+        decay_(kept) = decay_(kept - 2) - 1;
+        decay_(kept + 1) = decay_(kept - 1);
+      }
+    }
   }
 
   [[nodiscard]] Penalty<Real> penalty(const HermiteBasis<Real>& basis) const {
     Penalty<Real> result{.terms = noise_ * precisions(features(basis)), .inputs = noise_ * relevance_.cwiseInverse()};
     result.terms(0) = noise_ / constant_variance;
     return result;
-  }
-
-  /// The negative log density of the decay, by which the evidence pays for having learned it.
-  [[nodiscard]] Real surprise() const {
-    Real sum = 0;
-    for (Index k = 0; k < decay_.size(); ++k) sum += pull(k) * std::pow(decay_(k) - expected(k), Real{2}) / 2;
-    return sum * 0;
   }
 
   /// MacKay's updates: each variance moves to the square of what it governs, over how well the data fix that.
@@ -76,48 +77,13 @@ class Prior {
     relevance_.array() = (squares.array() + floor) / (determination.inputs.array() + pseudo_weights);
   }
 
-  /// The terms up to `degree` whose prior variance the noise does not drown in so many `rows`: the likeliest first, and
-  /// no more than `most`. The others would cost time and change nothing.
-  [[nodiscard]] HermiteBasis<Real> likely_terms(Index degree, Real rows, Index most) const {
-    const Index rank = decay_.size() / 2;
-    if (term_count(rank, degree) <= std::min<double>(60, static_cast<double>(most))) return {rank, degree};
-    // The most that any power from k on adds. It never rises with k, so a term is never likelier than one below it.
-    Matrix<Real> ceiling(degree + 1, rank);
-    for (Index j = 0; j < rank; ++j) {
-      for (Index k = degree; k >= 0; --k) {
-        const Real own = (decay_(1 + (2 * j)) * Real(k)) + (decay_(2 + (2 * j)) * std::log1p(Real(k)));
-        ceiling(k, j) = k == degree ? own : std::max(own, ceiling(k + 1, j));
-      }
+  /// `term` may have fewer directions than the prior.
+  [[nodiscard]] Real log_variance(std::span<const int> term) const {
+    Real sum = decay_(0);
+    for (const auto [j, power] : std::views::enumerate(term)) {
+      sum += (decay_(1 + (2 * j)) * Real(power)) + (decay_(2 + (2 * j)) * std::log1p(Real(power)));
     }
-    struct Entry {
-      Real log_variance;
-      int lowness;  // breaks ties, so that a term comes after all below it
-      Exponents term;
-      auto operator<=>(const Entry&) const = default;
-    };
-    const auto entry = [&](Exponents term) {
-      Real log_variance = decay_(0);
-      for (Index j = 0; j < rank; ++j) log_variance += ceiling(term[static_cast<std::size_t>(j)], j);
-      return Entry{log_variance, -total_degree(term), std::move(term)};
-    };
-    const Real least = std::log(0.01 * noise_ / rows);
-    std::vector<Exponents> terms;
-    std::priority_queue<Entry> waiting;
-    waiting.push(entry(Exponents(static_cast<std::size_t>(rank))));
-    while (!waiting.empty() && std::ssize(terms) < most) {
-      Entry next = waiting.top();
-      waiting.pop();
-      if (least > next.log_variance && std::ssize(terms) > 60) break;
-      terms.push_back(next.term);
-      // Each term has one parent: itself, less one in its last variable.
-      for (auto j = next.term.size(); j-- > 0 && -next.lowness < degree;) {
-        Exponents raised = next.term;
-        ++raised[j];
-        waiting.push(entry(std::move(raised)));
-        if (next.term[j] > 0) break;
-      }
-    }
-    return HermiteBasis<Real>(std::move(terms));
+    return std::clamp<Real>(sum, -80, 20);
   }
 
  private:

@@ -10,6 +10,7 @@
 #include <fewdim/detail/search/attempt.hpp>
 #include <fewdim/detail/search/seeds.hpp>
 #include <fewdim/detail/search/shape.hpp>
+#include <fewdim/detail/search/term_choice.hpp>
 #include <fewdim/summary.hpp>
 #include <fewdim/types.hpp>
 
@@ -60,20 +61,21 @@ class EvidenceSearch {
   /// Searches from no directions up, and from `hint`, the best fit without priors.
   [[nodiscard]] Posterior<Real> run(const Estimate<Real>& hint) const {
     Posterior<Real> best = adopt(blank_estimate(context_));
-    if (dense_ || hint.rank() == 0) best = climb(std::move(best));
+    if (dense_ || hint.rank() == 0) best = climb(std::move(best), hint.rank() > 0 ? hint.rank() : most_rank());
     if (hint.rank() > 0) {
       Posterior<Real> hinted = adopt(hint);
-      if (!dense_ || beats(hinted, best)) {
-        hinted = climb(raise_degree(std::move(hinted), no_rival));
-        if (beats(hinted, best)) best = std::move(hinted);
+      if (!dense_ || merit(hinted) < merit(best) + 0 * data().count) {
+        hinted = enriched(std::move(hinted));
       }
+      if (beats(hinted, best)) best = std::move(hinted);
+      if (best.estimate.rank() + 1 >= hint.rank()) best = climb(std::move(best), most_rank());
     }
-    best = lower_degree(std::move(best));
-    finish(best);
-    return best;
+    return lower_degree(enriched(std::move(best), true));
   }
 
-  void finish(Posterior<Real>& posterior) const { refine(posterior, {.steps = Index(100), .resolution = 0.1}); }
+  void finish(Posterior<Real>& posterior) const {
+    refine(posterior, {.steps = Index(100), .resolution = 0.1 + 0.01 * posterior.degrees_of_freedom});
+  }
 
  private:
   struct Care {
@@ -83,7 +85,10 @@ class EvidenceSearch {
   };
 
   static constexpr Real no_rival = std::numeric_limits<Real>::infinity();
-  static Care thorough(Real rival = no_rival) { return {.steps = Index(15), .resolution = 0.5, .rival = rival}; }
+  [[nodiscard]] Real resolution() const { return 0.5 + 0.004 * data().count; }
+  [[nodiscard]] Care thorough(Real rival = no_rival) const {
+    return {.steps = Index(15), .resolution = resolution(), .rival = rival};
+  }
 
   [[nodiscard]] const Dataset<Real>& data() const { return context_.data; }
   [[nodiscard]] Index most_rank() const { return std::min(shape_.most_rank(data().cols()), Shape::most_chosen_rank); }
@@ -117,9 +122,12 @@ class EvidenceSearch {
         {.rank = estimate.rank(), .degree = estimate.degree(), .score = static_cast<double>(posterior.score)});
   }
 
-  [[nodiscard]] HermiteBasis<Real> terms_for(const Posterior<Real>& posterior, Index degree) const {
-    const auto most = static_cast<Index>(std::min<Real>(500, 2 * data().count));
-    return posterior.prior.likely_terms(degree, data().count, most);
+  [[nodiscard]] HermiteBasis<Real> terms_for(const Posterior<Real>& posterior, Index degree, Real growth,
+                                             bool last = false) const {
+    const auto fresh = static_cast<Index>(growth > 0 ? growth * Real(posterior.estimate.basis.size()) + 25 : 0);
+    const auto all = static_cast<Index>(std::min<Real>(2 * data().count, last ? 500 : 300));
+    const Real drowned = 0.1 + (last || growth == 0 ? 0 : 0.0003 * data().count);
+    return TermChoice<Real>(posterior).best({.degree = degree, .fresh = fresh, .all = all, .drowned = drowned});
   }
 
   [[nodiscard]] Posterior<Real> with_terms(Posterior<Real> posterior, HermiteBasis<Real> terms, Care care) const {
@@ -128,29 +136,34 @@ class EvidenceSearch {
     return posterior;
   }
 
-  /// Until two degrees in a row gain nothing: an odd or an even link skips every other.
-  [[nodiscard]] Posterior<Real> raise_degree(Posterior<Real> best, Real rival) const {
+  /// Raises the degree and adds terms, until that twice gains nothing: an odd or an even link skips every other degree.
+  [[nodiscard]] Posterior<Real> enriched(Posterior<Real> best, bool last = false) const {
+    if (best.estimate.rank() == 0 || (last && best.estimate.basis.size() < 60)) return best;
     Posterior<Real> latest = best;
-    int misses = 0;
-    for (Index degree = best.estimate.degree() + 1; degree <= most_degree() && misses < 2 && !context_.monitor.halted();
-         degree += degree >= 6 ? 2 : 1) {
-      HermiteBasis<Real> terms = terms_for(latest, degree);
-      if (terms.degree() <= latest.estimate.degree() && misses > 0) break;
+    for (int misses = 0; misses < (latest.estimate.basis.size() <= 60 ? 2 : 1) && !context_.monitor.halted();) {
+      const Index was = latest.estimate.degree();
+      HermiteBasis<Real> terms = terms_for(latest, std::min(most_degree(), was + (was >= 4 ? 2 : 1)), 0.6, last);
+      const auto is_new = [&](Index m) { return !latest.estimate.basis.find(terms.term(m)); };
+      const auto fresh = std::ranges::count_if(std::views::iota(Index{0}, terms.size()), is_new);
+      if (Real(fresh) <= Real(terms.size()) * 0.05) break;
       latest = with_terms(std::move(latest), std::move(terms), thorough(best.score));
-      const bool better =
-          shape_.degree || latest.score + (1 * Real(latest.estimate.degree() - best.estimate.degree())) < best.score;
-      misses = better ? 0 : misses + 1;
-      if (better) best = latest;
+      const Real gain = merit_of_terms(best) - merit_of_terms(latest);
+      misses = gain > resolution() * 1 ? 0 : misses + 1;
+      if (gain > 0) best = latest;
     }
-    static_cast<void>(rival);
     return best;
+  }
+
+  [[nodiscard]] Real merit_of_terms(const Posterior<Real>& posterior) const {
+    return posterior.score + (shape_.degree ? 0 : 1 * Real(posterior.estimate.degree()));
   }
 
   [[nodiscard]] Posterior<Real> lower_degree(Posterior<Real> best) const {
     int misses = 0;
     for (Index degree = best.estimate.degree() - 1;
          !shape_.degree && degree >= 1 && misses < 2 && !context_.monitor.halted(); --degree) {
-      Posterior<Real> trial = with_terms(best, terms_for(best, degree), thorough(best.score + 1));
+      if (best.estimate.basis.size() > 200) break;
+      Posterior<Real> trial = with_terms(best, terms_for(best, degree, 0), thorough(best.score + 1));
       if (trial.score > best.score + 20) break;
       misses = beats(trial, best) ? 0 : misses + 1;
       if (misses == 0) best = std::move(trial);
@@ -158,36 +171,39 @@ class EvidenceSearch {
     return best;
   }
 
-  /// Tries each seed for a few steps at a low degree, and goes on with the best.
+  /// Tries each seed for a few steps, and goes on with the best.
   [[nodiscard]] Posterior<Real> add_direction(const Posterior<Real>& from) const {
     constexpr Index lanczos_steps = 16;
     const Index rank = from.estimate.rank() + 1;
     const Index degree = std::min(most_degree(), std::max<Index>(3, from.estimate.degree()));
-    const Index low_degree = std::min<Index>(degree, Index(3));
-    Matrix<Real> seeds = spectral_seeds(data(), from.estimate, 1, lanczos_steps, context_.random);
-    if ((rank == 1 || 1 > 0) && rank < data().cols())
-      seeds = side_by_side<Real>(seeds, moment_seed(data(), from.estimate, 3, 1).directions);
+    const auto moments = moment_seed(data(), from.estimate, 3, 1);
+    Matrix<Real> seeds = moments.directions;
+    if (rank < data().cols() && (!moments.significant || from.estimate.basis.size() <= 60)) {
+      seeds = side_by_side<Real>(seeds, spectral_seeds(data(), from.estimate, 1, lanczos_steps, context_.random));
+    }
+    Posterior<Real> wider = from;
+    wider.prior.set_rank(rank);
+    const HermiteBasis<Real> terms = terms_for(wider, degree, 0.3);
     std::vector<Posterior<Real>> trials;
     for (Index k = 0; k < seeds.cols(); ++k) {
-      Posterior<Real> trial = from;
+      Posterior<Real> trial = wider;
       append_directions<Real>(data(), trial.estimate, seeds.col(k));
-      if (0 > 0) trial.prior.set_rank(0);
-      trial.prior.set_rank(rank);
-      HermiteBasis<Real> terms = terms_for(trial, low_degree);
-      trials.push_back(with_terms(std::move(trial), std::move(terms), {.steps = Index(3), .resolution = 0.5}));
+      Care care = thorough(from.score);
+      if (seeds.cols() > 1) care.steps = Index(2);
+      trials.push_back(with_terms(std::move(trial), terms, care));
     }
     Posterior<Real>& best = *std::ranges::min_element(trials, {}, &Posterior<Real>::score);
-    HermiteBasis<Real> terms = terms_for(best, degree);
-    return with_terms(std::move(best), std::move(terms), thorough(from.score));
+    if (seeds.cols() > 1 && !best.settled) refine(best, thorough(from.score));
+    return std::move(best);
   }
 
-  [[nodiscard]] Posterior<Real> climb(Posterior<Real> best) const {
+  [[nodiscard]] Posterior<Real> climb(Posterior<Real> best, Index top) const {
     Posterior<Real> latest = best;
-    for (int misses = 0; latest.estimate.rank() < most_rank() && misses < 2 && !context_.monitor.halted();) {
-      latest = raise_degree(add_direction(latest), best.score);
-      const bool better = beats(latest, best);
-      misses = better ? 0 : misses + 1;
-      if (better) best = latest;
+    for (int misses = 0; latest.estimate.rank() < top && misses < (latest.estimate.basis.size() <= 100 ? 2 : 1) &&
+                         !context_.monitor.halted();) {
+      latest = enriched(add_direction(latest));
+      misses = merit(best) == no_rival || merit(latest) < merit(best) - 1 * resolution() ? 0 : misses + 1;
+      if (beats(latest, best)) best = latest;
     }
     return best;
   }

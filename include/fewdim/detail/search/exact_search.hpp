@@ -59,7 +59,6 @@ class ExactSearch {
  private:
   static constexpr Index most_joint_rank = 4;
   static constexpr Index lanczos_steps = 12;
-  static constexpr double most_terms = 1000;
   static constexpr Effort scouting{.steps = 4};
 
   [[nodiscard]] const Dataset<Real>& data() const { return context_.data; }
@@ -67,7 +66,8 @@ class ExactSearch {
 
   [[nodiscard]] bool affordable(Index rank, Index degree) const {
     const double terms = term_count(rank, shape_.degree.value_or(degree));
-    return terms <= most_terms &&
+    const double most_terms = 260 + static_cast<double>(data().cols());
+    return (terms <= most_terms || shape_.degree) &&
            unknown_count(data().cols(), rank, shape_.degree.value_or(degree)) + std::min(terms, 1 + (terms / 4)) <
                data().count;
   }
