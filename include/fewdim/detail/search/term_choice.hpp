@@ -102,7 +102,7 @@ class TermChoice {
       ++power;
     }
     const auto known = measured_.find(term);
-    return known != measured_.end() ? known->second : Worth{.own = std::min(sum / count, 2), .expected = sum / count};
+    return known != measured_.end() ? known->second : Worth{.own = std::min<Real>(sum / count, 2), .expected = sum / count};
   }
 
   const Posterior<Real>* posterior_;
