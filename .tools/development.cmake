@@ -18,6 +18,11 @@ endif()
 find_package(OpenMP COMPONENTS CXX)
 target_link_libraries(fewdim_development INTERFACE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
+# fewdim_compiled_fit is the same, for programs that call the driver: they share one compiled copy of it.
+add_library(fewdim_compiled_fit STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/compiled_fit.cpp)
+target_link_libraries(fewdim_compiled_fit PUBLIC fewdim_development)
+target_compile_options(fewdim_compiled_fit INTERFACE "SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/compiled_fit.hpp\"")
+
 set(MPI_CXX_SKIP_MPICXX ON) # The C interface is all that the library uses.
 find_package(MPI QUIET COMPONENTS CXX)
 

@@ -7,8 +7,8 @@ target_include_directories(fewdim_catch PUBLIC support)
 target_link_libraries(fewdim_catch PUBLIC fewdim_development Catch2::Catch2)
 target_compile_options(fewdim_catch PRIVATE -O0 -fno-sanitize=all) # Catch2's own code: quick to build, and not on trial.
 
-# fewdim_add_tests(TARGET SOURCE...): a test program, built as one translation unit so that it compiles Eigen and the
-# fit once. Each test case becomes a test of ctest.
+# fewdim_add_tests(TARGET SOURCE...): a test program, built as one translation unit so that it compiles Eigen once.
+# Each test case becomes a test of ctest.
 function(fewdim_add_tests target)
   add_executable(${target} ${ARGN})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -17,20 +17,36 @@ function(fewdim_add_tests target)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-fewdim_add_tests(fewdim_tests ${sources})
+fewdim_add_tests(fewdim_tests ${sources} support/allocations.cpp)
+target_link_libraries(fewdim_tests PRIVATE fewdim_compiled_fit)
+target_link_options(fewdim_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm)
 
 file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp)
 fewdim_add_tests(fewdim_tensor_tests ${sources})
 
 add_subdirectory(program)
 
+if(MPI_FOUND)
+  add_executable(fewdim_mpi_tests mpi/learn.cpp)
+  target_link_libraries(fewdim_mpi_tests PRIVATE fewdim_catch fewdim_compiled_fit MPI::MPI_CXX)
+  add_test(NAME "Three processes fit one table" COMMAND ${fewdim_mpirun} 3 $<TARGET_FILE:fewdim_mpi_tests>)
+  # A hang is a failure. Open MPI does not free all that it allocates.
+  set_tests_properties("Three processes fit one table" PROPERTIES TIMEOUT 300 PROCESSORS 3
+                                                                  ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+else()
+  message(WARNING "MPI was not found, so its tests are left out.")
+endif()
+
 # ---- The examples run to their end
 
 if(FEWDIM_BUILD_EXAMPLES)
   get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
-  list(FILTER examples EXCLUDE REGEX "_mpi_")
   foreach(example IN LISTS examples)
-    add_test(NAME ${example} COMMAND ${example})
+    if(example MATCHES "_mpi_")
+      add_test(NAME ${example} COMMAND ${fewdim_mpirun} 2 $<TARGET_FILE:${example}>)
+    else()
+      add_test(NAME ${example} COMMAND ${example})
+    endif()
   endforeach()
 endif()
 

@@ -1,0 +1,190 @@
+// The driver on exact tables, with the rank and the degree given.
+
+#include <fewdim/learn.hpp>
+#include <fewdim/planted.hpp>
+
+#include <limits>
+#include <vector>
+
+#include "allocations.hpp"
+#include "catch.hpp"
+#include "mixing.hpp"
+#include "scores.hpp"
+
+namespace learn_test {
+
+using namespace fewdim;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+struct Problem {
+  Link link = Link::random(2, 3);
+  PlantedPolynomial<double> planted{30, link};
+  RowMatrix<double> X;
+  VectorXd y;
+
+  Problem() {
+    auto samples = planted.table(10 * planted.unknowns());
+    X = std::move(samples.X);
+    y = std::move(samples.y);
+  }
+
+  [[nodiscard]] auto fit(const Options& options = {}) const {
+    return learn_low_rank_polynomial(X, y, given(link, options));
+  }
+  [[nodiscard]] double error(const auto& result) const { return planted.subspace_error(result.model.subspace()); }
+};
+
+TEST_CASE("Ten rows for each unknown give the subspace to 1e-10", "[learn]") {
+  const Link link = GENERATE(Link::square(), Link::hermite(3), Link::hermite(4), Link::product(3), Link::random(1, 3),
+                             Link::random(2, 4), Link::random(3, 3), Link::random(4, 5));
+  const Index n = GENERATE(20, 70);
+  CAPTURE(n, link.rank, link.degree);
+  PlantedPolynomial planted(n, link);
+  const auto [X, y] = planted.table(10 * planted.unknowns());
+  const auto [model, summary] = learn_low_rank_polynomial(X, y, given(link));
+  CHECK(planted.subspace_error(model.subspace()) < 1e-10);
+  CHECK(unexplained(model, planted.table(200)) < 1e-17);
+  CHECK(model.rank() == link.rank);
+  CHECK(model.degree() == link.degree);
+  CHECK(summary.converged());
+  CHECK(summary.expected_error < 1e-15);
+  CHECK(summary.samples_used == X.rows());
+  CHECK(summary.outliers.empty());
+}
+
+TEST_CASE("Two or three rows for each unknown are nearly always enough", "[learn]") {
+  const auto [link, multiple] = GENERATE(table<Link, Index>({{Link::square(), 2},
+                                                             {Link::random(2, 3), 2},
+                                                             {Link::hermite(3), 3},
+                                                             {Link::hermite(4), 3},
+                                                             {Link::product(3), 3}}));
+  CAPTURE(link.rank, link.degree);
+  int successes = 0;
+  for (const unsigned seed : {1, 2, 3}) {
+    PlantedPolynomial planted(100, link, 0, seed);
+    const auto [X, y] = planted.table(multiple * planted.unknowns());
+    successes += planted.subspace_error(learn_low_rank_polynomial(X, y, given(link)).model.subspace()) < 1e-6 ? 1 : 0;
+  }
+  CHECK(successes >= 2);
+}
+
+TEST_CASE_METHOD(Problem, "Any layout of the table gives the same answer", "[learn]") {
+  MatrixXd wide(X.rows() + 1, X.cols() + 1);
+  wide.bottomRows(X.rows()) << X, y;
+  const auto inputs = wide.bottomLeftCorner(X.rows(), X.cols());
+  const auto response = wide.col(X.cols()).tail(X.rows());
+  CHECK(error(learn_low_rank_polynomial(MatrixXd(X), y, given(link))) < 1e-10);
+  CHECK(error(learn_low_rank_polynomial(inputs, response, given(link))) < 1e-10);
+  CHECK(error(learn_low_rank_polynomial(RowMatrix<double>::Map(X.data(), X.rows(), X.cols()), y, given(link))) < 1e-10);
+  CHECK(error(learn_low_rank_polynomial(2 * X, y.array() + 1, given(link))) < 1e-10);
+}
+
+TEST_CASE("The table is not copied, in either layout", "[learn]") {
+  PlantedPolynomial planted(200, Link::square());
+  const auto [X, y] = planted.table(4000);
+  const auto largest_block = [&](const auto& inputs) {
+    return Allocations::during([&] { learn_low_rank_polynomial(inputs, y, given(Link::square(), {.threads = 1})); })
+        .largest;
+  };
+  const std::size_t table_bytes = Allocations::during([&] { planted.table(4000); }).largest;
+  REQUIRE(table_bytes >= sizeof(double) * 4000 * 200);
+  CHECK(largest_block(X) < table_bytes / 4);
+  CHECK(largest_block(MatrixXd(X)) < table_bytes / 4);
+}
+
+TEST_CASE("Inputs that are correlated and far from zero give the subspace to 1e-8", "[learn]") {
+  const Link link = GENERATE(Link::hermite(3), Link::random(2, 3));
+  PlantedPolynomial planted(GENERATE(20, 100), link);
+  auto [X, y] = planted.table(10 * planted.unknowns());
+  const MatrixXd frame = correlate(X, planted.frame(), 100, 1000);
+  const auto fit = learn_low_rank_polynomial(X, y, given(link));
+  CHECK(fit.summary.converged());
+  CHECK(chordal_distance(frame, fit.model.subspace()) < 1e-8);
+}
+
+TEMPLATE_TEST_CASE("The accuracy follows the scalar type", "[learn]", float, long double) {
+  PlantedPolynomial<TestType> planted(20, Link::random(2, 3));
+  const auto [X, y] = planted.table(10 * planted.unknowns());
+  const auto fit = learn_low_rank_polynomial(X, y, {.rank = 2, .degree = 3});
+  STATIC_REQUIRE(std::is_same_v<decltype(fit.model.predict(X)), Vector<TestType>>);
+  CHECK(fit.summary.converged());
+  CHECK(planted.subspace_error(fit.model.subspace()) < (std::is_same_v<TestType, float> ? 1e-4 : 1e-12));
+}
+
+TEST_CASE_METHOD(Problem, "GeoSGD goes through a table in rounds", "[learn]") {
+  const auto result = fit({.refiner = Refiner::geo_sgd});
+  CHECK(result.summary.converged());
+  CHECK(result.summary.samples_used == X.rows());
+  CHECK(error(result) < 1e-9);
+}
+
+TEST_CASE_METHOD(Problem, "The same seed gives the same bits", "[learn]") {
+  const Options options{.refiner = GENERATE(Refiner::gauss_newton, Refiner::geo_sgd), .seed = 5};
+  CHECK(fit(options).model.predict(X) == fit(options).model.predict(X));
+}
+
+TEST_CASE_METHOD(Problem, "A looser tolerance or a good start saves steps", "[learn]") {
+  const Index usual = fit().summary.iterations;
+  const auto loose = fit({.tolerance = 1e-3});
+  CHECK(loose.summary.converged());
+  CHECK(loose.summary.iterations < usual);
+  CHECK(error(loose) < 1e-3);
+
+  const auto started = fit({.start = planted.frame() * MatrixXd{{2, 1}, {0, 3}}});
+  CHECK(started.summary.iterations < usual);
+  CHECK(error(started) < 1e-10);
+}
+
+TEST_CASE_METHOD(Problem, "The callback sees every iteration, and can stop the fit", "[learn]") {
+  const Refiner refiner = GENERATE(Refiner::gauss_newton, Refiner::geo_sgd);
+  std::vector<Progress> seen;
+  const auto record = [&](const Progress& progress) {
+    seen.push_back(progress);
+    return true;
+  };
+  const Index iterations = fit({.refiner = refiner, .callback = record}).summary.iterations;
+  REQUIRE(std::ssize(seen) == iterations);
+  for (const auto [index, progress] : std::views::enumerate(seen)) CHECK(progress.iteration == index + 1);
+  CHECK(seen.back().error < 1e-15);
+
+  const Index last = GENERATE_COPY(Index{1}, iterations - 2);
+  const auto stopped = fit({.refiner = refiner, .callback = [&](const Progress& now) { return now.iteration < last; }});
+  CHECK(stopped.summary.termination == Termination::stopped);
+  CHECK(stopped.summary.iterations == last);
+  CHECK(unexplained(stopped.model.predict(X), y) < (last == 1 ? 1.01 : 1e-3));
+}
+
+TEST_CASE_METHOD(Problem, "A fit that runs out of steps says so, and returns a model", "[learn]") {
+  const auto result = fit({.refiner = GENERATE(Refiner::gauss_newton, Refiner::geo_sgd), .max_steps = 2});
+  CHECK(result.summary.termination == Termination::step_limit);
+  CHECK(result.summary.iterations == 2);
+  CHECK(result.model.rank() == link.rank);
+  CHECK(result.model.predict(X).allFinite());
+}
+
+TEST_CASE_METHOD(Problem, "Bad arguments are refused with their cause", "[learn]") {
+  CHECK_REFUSED(learn_low_rank_polynomial(X, VectorXd(y.head(17))), "17");
+  CHECK_REFUSED(learn_low_rank_polynomial(RowMatrix<double>(X.topRows(2)), VectorXd(y.head(2))), "rows");
+  CHECK_REFUSED(learn_low_rank_polynomial(X, y, {.rank = 31}), "rank");
+  CHECK_REFUSED(learn_low_rank_polynomial(X, y, {.rank = -1}), "rank");
+  CHECK_REFUSED(learn_low_rank_polynomial(X, y, {.degree = -1}), "degree");
+  CHECK_REFUSED(learn_low_rank_polynomial(X, y, {.rank = 30, .degree = 30}), "terms");
+  CHECK_REFUSED(fit({.threads = -1}), "threads");
+  CHECK_REFUSED(fit({.tolerance = -1}), "tolerance");
+  CHECK_REFUSED(fit({.start = MatrixXd::Ones(7, 2)}), "start");
+  CHECK_REFUSED(fit({.weights = VectorXd::Ones(7)}), "weights");
+  CHECK_REFUSED(fit({.weights = -VectorXd::Ones(y.size())}), "weight");
+}
+
+TEST_CASE_METHOD(Problem, "A cell that is not finite is refused with its place", "[learn]") {
+  const double bad = GENERATE(std::numeric_limits<double>::quiet_NaN(), -std::numeric_limits<double>::infinity());
+  y(123) = bad;
+  CHECK_REFUSED(fit(), "row 123");
+  y(123) = 0;
+  X(456, 7) = bad;
+  CHECK_REFUSED(fit(), "row 456");
+  CHECK_REFUSED(learn_low_rank_polynomial(MatrixXd(X), y), "column 7");
+}
+
+}  // namespace learn_test

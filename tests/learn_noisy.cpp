@@ -1,0 +1,148 @@
+// The choice of rank and degree, and what the driver does about noise, outliers and weights.
+
+#include <fewdim/learn.hpp>
+#include <fewdim/planted.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "catch.hpp"
+#include "scores.hpp"
+
+namespace learn_noisy_test {
+
+using namespace fewdim;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+TEST_CASE("The true rank and degree are chosen", "[learn][choice]") {
+  const Link link = GENERATE(Link::square(), Link::hermite(3), Link::hermite(4), Link::product(3), Link::random(2, 3));
+  const double noise = GENERATE(0.0, 0.1);
+  CAPTURE(link.rank, link.degree, noise);
+  PlantedPolynomial planted(20, link, noise);
+  const auto [X, y] = planted.table(20 * planted.unknowns());
+  const auto [model, summary] = learn_low_rank_polynomial(X, y);
+  CHECK(model.rank() == link.rank);
+  CHECK(model.degree() == link.degree);
+  CHECK(summary.converged());
+  CHECK(planted.subspace_error(model.subspace()) < 1e-10 + 3 * planted.error_bound(X.rows()));
+  CHECK(std::ranges::any_of(summary.candidates, [&](const Candidate& tried) {
+    return tried.rank == link.rank && tried.degree == link.degree && std::isfinite(tried.score);
+  }));
+}
+
+TEST_CASE("Either of rank and degree can be left to the data", "[learn][choice]") {
+  PlantedPolynomial planted(20, Link::random(2, 3), GENERATE(0.0, 0.1));
+  const auto [X, y] = planted.table(20 * planted.unknowns());
+  CHECK(learn_low_rank_polynomial(X, y, {.rank = 2}).model.degree() == 3);
+  CHECK(learn_low_rank_polynomial(X, y, {.degree = 3}).model.rank() == 2);
+}
+
+TEST_CASE("Rank and degree are chosen among too many inputs for the dense solver", "[learn][choice]") {
+  PlantedPolynomial planted(400, Link::random(2, 2), 0.1);
+  const auto [X, y] = planted.table(8 * planted.unknowns());
+  const auto fit = learn_low_rank_polynomial(X, y);
+  CHECK(fit.model.rank() == 2);
+  CHECK(fit.model.degree() == 2);
+  CHECK(planted.subspace_error(fit.model.subspace()) < 1.5 * planted.error_bound(X.rows()));
+}
+
+TEST_CASE("Pure noise is predicted by its mean", "[learn][choice]") {
+  PlantedPolynomial planted(40, Link::random(0, 0), 1);
+  const auto [X, y] = planted.table(600);
+  const auto fit = learn_low_rank_polynomial(X, y);
+  CHECK(fit.model.rank() == 0);
+  CHECK(unexplained(fit.model, planted.table(2000)) < 1.03);
+  CHECK(fit.summary.expected_error > 0.9);
+}
+
+TEST_CASE("A smooth response that is no polynomial is fitted well, and honestly", "[learn][choice]") {
+  const auto respond = [](Index rows, unsigned seed) {
+    const RowMatrix<double> X = Random(seed).gaussian<double>(rows, 10).array().tanh();
+    return Samples<double>{.X = X, .y = (X.col(0) + X.col(1)).array().sin() * (X.col(2) - X.col(3) / 2).array().exp()};
+  };
+  const auto [X, y] = respond(400, 1);
+  const auto fit = learn_low_rank_polynomial(X, y);
+  const double error = unexplained(fit.model, respond(2000, 2));
+  CHECK(fit.summary.converged());
+  CHECK(error < 1e-4);
+  CHECK(std::abs(std::log10(fit.summary.expected_error / error)) < 1.5);
+}
+
+TEST_CASE("Under noise the fit nears the Cramer-Rao bound, and knows its errors", "[learn][noise]") {
+  const Link link = GENERATE(Link::square(), Link::random(2, 3));
+  PlantedPolynomial planted(60, link, 0.1);
+  const auto [X, y] = planted.table(20 * planted.unknowns());
+  const auto [model, summary] = learn_low_rank_polynomial(X, y, given(link));
+  const auto fresh = planted.table(4000);
+  const double error = planted.subspace_error(model.subspace());
+  CHECK(summary.converged());
+  CHECK(error < 1.5 * planted.error_bound(X.rows()));
+  CHECK(summary.outliers.empty());
+  CHECK_THAT(summary.expected_error, WithinRel(unexplained(model, fresh), 0.3));
+  CHECK_THAT(coverage(model, fresh), WithinAbs(0.95, 0.025));
+  CHECK_THAT(model.direction_errors().norm(), WithinRel(error, 0.35));
+}
+
+TEST_CASE("Gross outliers are listed, and do no harm", "[learn][noise]") {
+  const double noise = GENERATE(0.0, 0.1);
+  const Options options = GENERATE(Options{}, Options{.rank = 2, .degree = 3});
+  CAPTURE(noise, options.rank.has_value());
+  PlantedPolynomial planted(20, Link::random(2, 3), noise);
+  auto [X, y] = planted.table(20 * planted.unknowns());
+  std::vector<Index> spoilt;
+  for (Index row = 11; row < y.size(); row += 50) spoilt.push_back(row);
+  SECTION("off by 100") { y(spoilt).array() += 100; }
+  SECTION("holding -9999") { y(spoilt).setConstant(-9999); }
+
+  const auto fit = learn_low_rank_polynomial(X, y, options);
+  CHECK(fit.summary.converged());
+  CHECK(fit.summary.outliers == spoilt);
+  CHECK(planted.subspace_error(fit.model.subspace()) < 1e-9 + 1.7 * planted.error_bound(X.rows()));
+}
+
+TEST_CASE("A response with honest heavy tails has no outliers", "[learn][noise]") {
+  PlantedPolynomial planted(10, Link::hermite(6), 0.1);
+  const auto [X, y] = planted.table(4000);
+  const auto fit = learn_low_rank_polynomial(X, y, given(Link::hermite(6)));
+  REQUIRE(y.cwiseAbs().maxCoeff() > 10);
+  CHECK(fit.summary.outliers.empty());
+  CHECK((fit.model.predict(X) - y).cwiseAbs().maxCoeff() < 0.5);
+}
+
+TEST_CASE("Weights say how far each row counts", "[learn][noise]") {
+  const Link link = Link::random(2, 2);
+  PlantedPolynomial planted(15, link);
+  auto [X, y] = planted.table(1200);
+  const VectorXd noise = Random().gaussian<double>(1200, 1);
+  VectorXd weights = VectorXd::Ones(1200);
+  const auto error = [&](const VectorXd& with) {
+    return planted.subspace_error(learn_low_rank_polynomial(X, y, given(link, {.weights = with})).model.subspace());
+  };
+
+  SECTION("rows of weight zero do not count at all") {
+    y.head(800) = 5 * noise.head(800);
+    weights.head(800).setZero();
+    CHECK(error(weights) < 1e-10);
+  }
+  SECTION("precise rows count for more, whatever the scale of the weights") {
+    y.head(1000) += 0.3 * noise.head(1000);
+    y.tail(200) += 0.003 * noise.tail(200);
+    weights.tail(200) *= 1e4;
+    CHECK(error(weights) < 0.2 * error({}));
+    CHECK_THAT(error(1e-9 * weights), WithinRel(error(weights), 1e-3));
+  }
+}
+
+TEST_CASE("A fit that fails does not claim a small error", "[learn][noise]") {
+  const Link link = GENERATE(Link::hermite(4), Link::product(3));
+  PlantedPolynomial planted(40, link, 0, GENERATE(1U, 2U, 3U));
+  const auto [X, y] = planted.table(planted.unknowns() * 6 / 5);
+  const auto fit = learn_low_rank_polynomial(X, y, given(link));
+  const double error = unexplained(fit.model, planted.table(2000));
+  CAPTURE(error, fit.summary.expected_error);
+  CHECK((error <= 0.5 || fit.summary.expected_error >= 0.05));
+}
+
+}  // namespace learn_noisy_test
