@@ -1,0 +1,3 @@
+add_dependencies(fewdim_benchmarks fewdim_program)
+target_link_libraries(fewdim_benchmarks PRIVATE fewdim_program_commands)
+target_compile_definitions(fewdim_benchmarks PRIVATE FEWDIM_PROGRAM="$<TARGET_FILE:fewdim_program>")
