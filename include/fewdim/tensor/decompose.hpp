@@ -90,7 +90,8 @@ TensorDecomposition<Scalar> decompose_scaled(const T& tensor, const TensorOption
   }
   return {.weights = terms.weights.template cast<Scalar>(),
           .components = terms.components.template cast<Scalar>(),
-          .summary = {{fit.termination, problem.iterations}, static_cast<double>(fit.residual)}};
+          .summary = {{problem.stopped ? Termination::stopped : fit.termination, problem.iterations},
+                      static_cast<double>(fit.residual)}};
 }
 
 }  // namespace detail

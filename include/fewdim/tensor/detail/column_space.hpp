@@ -21,9 +21,10 @@ namespace fewdim::detail {
 
 /// What the flattening says about the residual that a right fit leaves.
 enum class Evidence : std::uint8_t {
-  exact,  ///< It has this rank to rounding.
-  noisy,  ///< It has this rank and noise, or the caller says so.
-  none,   ///< It shows no rank that the method can reach.
+  exact,   ///< It has this rank to rounding.
+  noisy,   ///< It has this rank and noise, or the caller says so.
+  fading,  ///< Its components sink into noise at about this rank.
+  none,    ///< It shows no rank that the method can reach.
 };
 
 template <std::floating_point Real>

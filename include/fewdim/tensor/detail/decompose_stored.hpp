@@ -7,6 +7,7 @@
 #include <fewdim/tensor/detail/noisy_space.hpp>
 #include <fewdim/tensor/detail/packing.hpp>
 #include <fewdim/tensor/detail/polish.hpp>
+#include <fewdim/tensor/detail/stepwise.hpp>
 #include <fewdim/tensor/detail/subspace_search.hpp>
 #include <fewdim/tensor/detail/terms.hpp>
 #include <fewdim/tensor/symmetric_tensor.hpp>
@@ -64,41 +65,58 @@ class StoredDecomposition {
     const Matrix<Real> flat = isometric_flattening(*tensor_);
     const Index reach = reachable_rank(tensor_->packing());
     const auto exact = exact_column_space(flat, reach, problem_->exact_residual(), problem_->random);
+    if (exact && (exact->rank() < flat.cols() || flat.cols() == 1)) {
+      search(*exact);
+      return best_;
+    }
     // At odd order any noise fills the narrow side of the flattening, so a full rank proves nothing until it fits.
-    const bool proven = exact && (exact->rank() < flat.cols() || flat.cols() == 1);
-    if (exact && (proven || problem_->most_terms() >= exact->rank())) search(*exact, proven);
-    if (!proven && !done()) search(noisy_column_space(flat, reach, *problem_), true);
+    if (exact && exact->rank() <= problem_->most_terms()) attempt(*exact, first_care(*exact), false);
+    if (exact && done()) mend(*exact);
+    if (!done()) search(noisy_column_space(flat, reach, *problem_));
     return best_;
   }
 
  private:
-  /// Above this amplification the errors of a quick search swamp the weakest components.
-  static constexpr Real ill_conditioned = 100;
   static constexpr Index most_steps = 100;
-  static constexpr Index quick_steps = 12;  ///< A polish that needs more had a bad start, and a new search is cheaper.
+  static constexpr Index quick_steps = 12;  ///< A polish that needs more had a bad start, and a new one is cheaper.
 
-  [[nodiscard]] bool done() const {
-    return best_.termination == Termination::converged || best_.termination == Termination::stopped;
+  [[nodiscard]] bool done() const { return best_.termination == Termination::converged || problem_->stopped; }
+
+  [[nodiscard]] bool can_succeed(const ColumnSpace<Real>& space) const {
+    return space.evidence != Evidence::none && space.rank() <= problem_->most_terms();
+  }
+
+  [[nodiscard]] static Care first_care(const ColumnSpace<Real>& space) {
+    constexpr Real ill_conditioned = 100;  // above it, the errors of a quick search swamp the weakest components
+    return space.amplification() < ill_conditioned ? Care::quick : Care::sharp;
   }
 
   /// Tries with more and more care, until a fit is as good as the space says that it can be.
-  void search(const ColumnSpace<Real>& space, bool persist) {
-    const bool can_succeed = space.evidence != Evidence::none && space.rank() <= problem_->most_terms();
-    const bool easy = space.amplification() < ill_conditioned;
-    for (const Care care : {easy ? Care::quick : Care::sharp, Care::sharp, Care::one_by_one}) {
-      const auto found = SubspaceSearch<Real>(space, tensor_->packing(), care, problem_->random).run(persist);
-      if (!found && care != Care::quick) return;
-      if (!found) continue;
-      const auto start = found->strongest(problem_->most_terms());
-      const Index steps = can_succeed && care == Care::quick ? quick_steps : most_steps;
-      auto fit = care == Care::quick || !can_succeed ? polished<float>(start, steps) : polished<Real>(start, steps);
-      if (fit.termination == Termination::converged && !explains(fit, space, can_succeed)) {
-        fit.termination = Termination::stalled;
-      }
-      if (fit.residual < best_.residual || fit.termination == Termination::converged) best_ = fit;
-      if (fit.termination == Termination::stopped) best_.termination = Termination::stopped;
-      if (done() || !can_succeed) return;
-    }
+  void search(const ColumnSpace<Real>& space) {
+    attempt(space, first_care(space), true);
+    if (!can_succeed(space)) return;
+    if (!done()) attempt(space, Care::sharp, true);
+    if (!done()) attempt(space, Care::one_by_one, true);
+    mend(space);
+  }
+
+  void attempt(const ColumnSpace<Real>& space, Care care, bool persist) {
+    const auto found = SubspaceSearch<Real>(space, tensor_->packing(), care, problem_->random).run(persist);
+    if (!found) return;
+    const auto start = found->strongest(problem_->most_terms());
+    const bool quick = care == Care::quick;
+    const Index steps = can_succeed(space) && quick ? quick_steps : most_steps;
+    const auto fit =
+        judged(quick || !can_succeed(space) ? polished<float>(start, steps) : polished<Real>(start, steps), space);
+    if (fit.residual < best_.residual || fit.termination == Termination::converged) best_ = fit;
+  }
+
+  void mend(const ColumnSpace<Real>& space) {
+    constexpr Index trial_steps = 30;
+    const auto polish = [&](const Terms<Real>& start) { return judged(polished<Real>(start, trial_steps), space); };
+    const Index most_terms = std::min(problem_->most_terms(), reachable_rank(tensor_->packing()));
+    const bool expected = space.evidence == Evidence::fading || problem_->rank.has_value();
+    best_ = Stepwise<Real>(*tensor_, *problem_, polish).run(best_, most_terms, expected);
   }
 
   template <std::floating_point Fast>
@@ -107,12 +125,22 @@ class StoredDecomposition {
     return polish<Fast>(start, compare, *problem_, steps);
   }
 
-  /// Whether the residual is rounding, or the noise that the flattening shows, or too small to hide another term.
-  [[nodiscard]] bool explains(const TensorFit<Real>& fit, const ColumnSpace<Real>& space, bool can_succeed) const {
+  /// A stationary fit has converged only if its residual is rounding or noise.
+  [[nodiscard]] TensorFit<Real> judged(TensorFit<Real> fit, const ColumnSpace<Real>& space) const {
+    if (fit.residual < problem_->exact_residual()) {
+      fit.termination = Termination::converged;
+    } else if (fit.termination == Termination::converged && !(can_succeed(space) && is_noise(fit, space))) {
+      fit.termination = Termination::stalled;
+    }
+    return fit;
+  }
+
+  /// Whether the residual is the noise that the flattening shows, or too small to hide another term.
+  [[nodiscard]] bool is_noise(const TensorFit<Real>& fit, const ColumnSpace<Real>& space) const {
     constexpr Real noise_margin = 1.5;
-    if (fit.residual < problem_->exact_residual()) return true;
-    return can_succeed && space.evidence == Evidence::noisy &&
-           (fit.residual < noise_margin * space.noise || fit.terms.dwarf(fit.residual));
+    constexpr Real chance = 1e-6;  // any tensor is fitted to a residual r with s spare entries about once in r^-s
+    if (std::pow(fit.residual, spare_entries(*tensor_, fit.terms.size())) > chance) return false;
+    return fit.residual < noise_margin * space.noise || fit.terms.dwarf(fit.residual);
   }
 
   const SymmetricTensor<Real>* tensor_;

@@ -68,25 +68,42 @@ class LeadingSpectrum {
     return value(rank) < 4 * std::max(tail(rank) / std::sqrt(static_cast<Real>(cols_ - rank)), floor_);
   }
 
-  /// The rank to search at, given the caller's bound. A gap below the bound counts only if it is wider than the whole
-  /// fall from there to the bound: otherwise weak components lie between.
-  [[nodiscard]] Index rank_for(std::optional<Index> bound, Index reach) const {
-    const auto found = gap(reach);
-    Index rank = std::min({found.value_or(reach), values_.size()});
-    if (bound && (!found || (*found < *bound && ratio(*found) < value(*found) / value(std::min(*bound, reach))))) {
-      rank = std::min({*bound, reach, values_.size()});
+  /// The rank up to `most` at which the values sink into faint noise. Weights over many decades leave no gap there.
+  [[nodiscard]] std::optional<Index> foot(Index most) const {
+    constexpr Real faint = 0.003;  // stronger noise looks like the last components of a rank beyond reach
+    for (Index rank = 1; rank <= std::min(most, values_.size() - 1); ++rank) {
+      if (noise(rank) < faint && level_after(rank)) return rank;
     }
-    while (rank > 1 && values_(rank - 1) <= floor_) --rank;
-    return rank;
+    return std::nullopt;
   }
 
-  [[nodiscard]] ColumnSpace<Real> space(Index rank, bool trusted) const {
+  /// The rank up to `most` that the values show, if any.
+  [[nodiscard]] std::optional<Index> rank(Index most) const {
+    const auto found = gap(most);
+    if (found && level_after(*found)) return found;
+    const auto sunk = foot(most);
+    return sunk > found ? sunk : found;
+  }
+
+  /// The rank to search at, given the caller's bound. A rank below the bound counts only if its gap is wider than the
+  /// whole fall from there to the bound: otherwise weak components lie between.
+  [[nodiscard]] Index rank_for(std::optional<Index> bound, Index reach) const {
+    const auto found = rank(reach);
+    Index chosen = std::min({found.value_or(reach), values_.size()});
+    if (bound && (!found || (*found < *bound && ratio(*found) < value(*found) / value(std::min(*bound, reach))))) {
+      chosen = std::min({*bound, reach, values_.size()});
+    }
+    while (chosen > 1 && values_(chosen - 1) <= floor_) --chosen;
+    return chosen;
+  }
+
+  [[nodiscard]] ColumnSpace<Real> space(Index rank, Evidence evidence) const {
     Matrix<Real> stacked = stacked_.leftCols(rank);
     // Scales the columns to length 1, and mends the angles that an inexact spectrum leaves between them.
     const Cholesky<Real> gram(multiply<Real, Transposed::left>(stacked.topRows(rows_), stacked.topRows(rows_)));
     return {.stacked = multiply<Real>(stacked, gram.inverse_root(rank)),
             .height = rows_,
-            .evidence = trusted && noise(rank) <= most_noise ? Evidence::noisy : Evidence::none,
+            .evidence = noise(rank) <= most_noise ? evidence : Evidence::none,
             .noise = noise(rank),
             .leak = 1 / ratio(rank)};
   }
@@ -130,7 +147,8 @@ ColumnSpace<Real> noisy_column_space(const Matrix<Real>& flat, Index reach, Tens
     const bool found = gap && (gap == bound || leading.level_after(*gap));
     if (found || 3 * width >= flat.cols() || (bound && width / 4 > *bound + spare)) {
       const Index rank = leading.rank_for(bound, reach);
-      return leading.space(rank, rank == gap || rank == bound || rank == flat.cols());
+      if (rank == gap || rank == bound || rank == flat.cols()) return leading.space(rank, Evidence::noisy);
+      return leading.space(rank, rank <= leading.rank(reach) ? Evidence::fading : Evidence::none);
     }
   }
 }

@@ -108,14 +108,19 @@ Terms<Real> moved(Terms<Real> terms, const Matrix<Real>& moves, Index order) {
   return terms;
 }
 
+/// The weights with which unit `components` come nearest to a tensor that has these `values` at them.
+template <std::floating_point Real>
+Vector<Real> least_squares_weights(const Matrix<Real>& components, const Vector<Real>& values, Index order) {
+  constexpr Real ridge = 1e-12;  // so that repeated components share their weight
+  const Matrix<Real> gram = multiply<Real, Transposed::left>(components, components);
+  return Cholesky<Real>(entrywise_power(gram, order), ridge).solve(values);
+}
+
 /// The same components with their least-squares weights.
 template <std::floating_point Real>
 Terms<Real> reweighted(Terms<Real> terms, const Compare<Real>& compare, Index order) {
-  constexpr Real ridge = 1e-10;  // so that repeated components share their weight
   terms.weights.setZero();
-  const Matrix<Real> gram = multiply<Real, Transposed::left>(terms.components, terms.components);
-  const Vector<Real> values = column_dots(terms.components, compare(terms).pull);
-  terms.weights = Cholesky<Real>(entrywise_power(gram, order), ridge).solve(values);
+  terms.weights = least_squares_weights(terms.components, column_dots(terms.components, compare(terms).pull), order);
   return terms;
 }
 

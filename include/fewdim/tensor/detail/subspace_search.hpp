@@ -64,13 +64,14 @@ enum class Care : std::uint8_t {
 template <std::floating_point Real>
 class SubspaceSearch {
  public:
-  SubspaceSearch(ColumnSpace<Real> space, const Packing& packing, Care care, Random& random)
-      : space_(std::move(space)),
+  SubspaceSearch(const ColumnSpace<Real>& space, const Packing& packing, Care care, Random& random)
+      : whole_(&space),
+        space_(space),
         packing_(&packing),
         care_(care),
         tolerance_(care == Care::quick ? std::min<Real>(loosest_tolerance, 0.005 / space_.amplification())
                                        : loosest_tolerance),
-        allowed_miss_(std::clamp<Real>(space_.leak * space_.leak, care == Care::quick ? 2e-4 : 1e-12, promising_miss)) {
+        allowed_miss_(std::clamp<Real>(space_.leak * space_.leak, care == Care::quick ? 2e-4 : 1e-9, promising_miss)) {
     const int parts = vectorised_parts(Ascent::width * space_.height * space_.rank());
     for (int part = 0; part < parts; ++part) ascents_.emplace_back(packing, random.bits());
   }
@@ -85,6 +86,7 @@ class SubspaceSearch {
         block = nearest_.point;
         allowed_miss_ = std::max(2 * allowed_miss_, 2 * nearest_.miss);
       }
+      if (care_ != Care::quick) resharpen(block);
       terms.append({.weights = deflate(space_, *packing_, block), .components = block});
     }
     return terms;
@@ -135,10 +137,7 @@ class SubspaceSearch {
     };
     if (repeated()) return false;
     if (find.miss < promising_miss && (care_ != Care::quick || !find.settled)) {
-      if (tensors_.size() == 0) {
-        const Vector<Real> roots = packing_->multiplicities<Real>(packing_->row_degree()).cwiseSqrt();
-        tensors_ = scaled_columns<Real>(space_.stacked.topRows(space_.height).transpose(), roots.cwiseInverse());
-      }
+      if (tensors_.size() == 0) tensors_ = basis_tensors(space_);
       find = sharpened(std::move(find), *packing_, tensors_);
       if (repeated()) return false;
     }
@@ -146,13 +145,26 @@ class SubspaceSearch {
     return find.miss < allowed_miss_;
   }
 
-  ColumnSpace<Real> space_;
+  /// The basis as `sharpened` takes it.
+  [[nodiscard]] Matrix<Real> basis_tensors(const ColumnSpace<Real>& space) const {
+    const Vector<Real> roots = packing_->multiplicities<Real>(packing_->row_degree()).cwiseSqrt();
+    return scaled_columns<Real>(space.stacked.topRows(space.height).transpose(), roots.cwiseInverse());
+  }
+
+  /// Deflation amplifies the errors of its block. Finishing each find in the whole space keeps them from compounding.
+  void resharpen(Matrix<Real>& block) const {
+    const Matrix<Real> tensors = basis_tensors(*whole_);
+    for (Index j = 0; j < block.cols(); ++j) block.col(j) = sharpened<Real>({block.col(j)}, *packing_, tensors).point;
+  }
+
+  const ColumnSpace<Real>* whole_;
+  ColumnSpace<Real> space_;  ///< What is left of it.
   const Packing* packing_;
   Care care_;
   Real tolerance_;
   Real allowed_miss_;
   std::vector<Ascent> ascents_;  ///< One for each thread.
-  Matrix<Real> tensors_;         ///< The basis as `sharpened` takes it, once that is needed.
+  Matrix<Real> tensors_;         ///< The `basis_tensors` of what is left, once they are needed.
   Find<Real> nearest_;           ///< The best find since the last block.
 };
 

@@ -79,6 +79,7 @@ struct TensorProblem {
   Random random;
   Callback callback{};
   Index iterations = 0;
+  bool stopped = false;  ///< By the callback.
 
   [[nodiscard]] Index most_terms() const { return rank.value_or(std::numeric_limits<Index>::max()); }
 
@@ -87,9 +88,11 @@ struct TensorProblem {
 
   /// Counts an iteration, and returns whether the caller wants more.
   bool proceed(Index terms, Real residual) {
-    ++iterations;
-    return !callback ||
-           callback({.iteration = iterations, .rank = terms, .degree = order, .error = static_cast<double>(residual)});
+    if (stopped) return false;
+    const Progress progress{
+        .iteration = ++iterations, .rank = terms, .degree = order, .error = static_cast<double>(residual)};
+    stopped = callback && !callback(progress);
+    return !stopped;
   }
 };
 
