@@ -7,11 +7,18 @@ add_executable(fewdim_benchmarks ${sources})
 target_link_libraries(fewdim_benchmarks PRIVATE fewdim_development benchmark::benchmark CLI11::CLI11
                                                 nlohmann_json::nlohmann_json)
 
+# Files whose names start with the same word are compiled together, so that each family compiles its solvers once.
+set_target_properties(fewdim_benchmarks PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE ".*/([a-z]+)[^/]*$" "\\1" family ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${family})
+endforeach()
+
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 string(JOIN " " flags ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}
        ${OpenMP_CXX_FLAGS})
 target_compile_definitions(
-  fewdim_benchmarks PRIVATE FEWDIM_BUILD_FLAGS="${flags}$<$<BOOL:${FEWDIM_NATIVE}>: -march=native>"
+  fewdim_benchmarks PRIVATE FEWDIM_BUILD_FLAGS="${flags}"
                             FEWDIM_PEERS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/peers")
 
 # What single parts need besides.

@@ -88,7 +88,7 @@ struct Report {
   /// `full`, or `quick` in a quick run.
   template <typename T>
   [[nodiscard]] T choose(T full, T quick) const {
-    return settings.quick ? quick : full;
+    return settings.quick ? std::move(quick) : std::move(full);
   }
 
   /// All of `cases`, or only the first in a quick run.

@@ -1,0 +1,13 @@
+# The part "mpi" starts a program of its own under mpirun. Without MPI its command is empty.
+set(command "")
+set(worker "")
+if(MPI_FOUND)
+  add_executable(fewdim_mpi_worker mpi/worker.cpp harness_measure.cpp)
+  target_include_directories(fewdim_mpi_worker PRIVATE . ../tests/support)
+  target_link_libraries(fewdim_mpi_worker PRIVATE fewdim_compiled_fit benchmark::benchmark MPI::MPI_CXX)
+  add_dependencies(fewdim_benchmarks fewdim_mpi_worker)
+  list(JOIN fewdim_mpirun "\",\"" command)
+  set(command "\"${command}\"")
+  set(worker $<TARGET_FILE:fewdim_mpi_worker>)
+endif()
+target_compile_definitions(fewdim_benchmarks PRIVATE FEWDIM_MPIRUN=${command} FEWDIM_MPI_WORKER="${worker}")
