@@ -24,9 +24,9 @@ target_compile_features(fewdim INTERFACE cxx_std_23)
 target_link_libraries(fewdim INTERFACE Eigen3::Eigen)
 
 # The public headers that need Eigen alone form a set of their own, so that each is checked to compile by itself.
-file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS include/*.hpp)
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} include/*.hpp)
 set(other_headers ${public_headers})
-set(other_pattern "/detail/[^/]+$|/(json|mpi)\\.hpp$")
+set(other_pattern "/detail/|/(json|mpi)\\.hpp$")
 list(FILTER public_headers EXCLUDE REGEX ${other_pattern})
 list(FILTER other_headers INCLUDE REGEX ${other_pattern})
 target_sources(fewdim INTERFACE FILE_SET HEADERS BASE_DIRS include FILES ${public_headers})

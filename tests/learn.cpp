@@ -103,13 +103,14 @@ TEST_CASE("Inputs that are correlated and far from zero give the subspace to 1e-
   CHECK(chordal_distance(frame, fit.model.subspace()) < 1e-8);
 }
 
-TEMPLATE_TEST_CASE("The accuracy follows the scalar type", "[learn]", float, long double) {
-  PlantedPolynomial<TestType> planted(20, Link::random(2, 3));
+// Long double would compile the whole fit again. The program in consumer/ has to do that anyway, and so tests it.
+TEST_CASE("A table of floats gives the subspace to 1e-4, and a model of floats", "[learn]") {
+  PlantedPolynomial<float> planted(GENERATE(20, 200), Link::random(2, 3));
   const auto [X, y] = planted.table(10 * planted.unknowns());
   const auto fit = learn_low_rank_polynomial(X, y, {.rank = 2, .degree = 3});
-  STATIC_REQUIRE(std::is_same_v<decltype(fit.model.predict(X)), Vector<TestType>>);
+  STATIC_REQUIRE(std::is_same_v<decltype(fit.model.predict(X)), Vector<float>>);
   CHECK(fit.summary.converged());
-  CHECK(planted.subspace_error(fit.model.subspace()) < (std::is_same_v<TestType, float> ? 1e-4 : 1e-12));
+  CHECK(planted.subspace_error(fit.model.subspace()) < 1e-4);
 }
 
 TEST_CASE_METHOD(Problem, "GeoSGD goes through a table in rounds", "[learn]") {
