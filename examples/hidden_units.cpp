@@ -1,7 +1,8 @@
 // Recovers the hidden units of a small network from its inputs and outputs. The units span fewer directions than there
 // are units, so the subspace alone cannot tell them apart.
 
-#include <fewdim/fewdim.hpp>
+#include <fewdim/learn.hpp>
+#include <fewdim/neurons.hpp>
 
 #include <print>
 

@@ -95,20 +95,23 @@ class NeuronSearch {
   [[nodiscard]] const Matrix<Real>& directions() const { return directions_; }
   [[nodiscard]] const SolverSummary& summary() const { return summary_; }
 
-  void add(const DegreePart<Real>& part) {
-    if (part.tensor.norm() <= margin * part.noise) return;
-    const bool complete = account(part).complete;
+  /// Takes the terms of `part` if they explain it to within its noise, or else only if `anyhow`.
+  void add(const DegreePart<Real>& part, bool anyhow) {
+    const Real norm = part.tensor.norm();
+    if (!summary_.converged() || norm <= margin * part.noise) return;
     const auto found = decomposed(part);
-    if (found.summary.relative_residual * part.tensor.norm() > margin * part.noise) return;
+    if (!anyhow && found.summary.relative_residual * norm > margin * part.noise) return;
+    const bool complete = account(part).complete;
+    const Index known = directions_.cols();
     for (Index i = 0; i < found.weights.size(); ++i) {
       const Real error = part.noise / std::abs(found.weights(i));
-      if (error < 1 && !sharpens(found.components.col(i), error) && !complete) append(found.components.col(i), error);
+      const Vector<Real> direction = found.components.col(i);
+      if (error < 1 && !recognised(direction, error, known) && !complete) append(direction, error);
     }
   }
 
   [[nodiscard]] Account account(const DegreePart<Real>& part) const {
-    const Vector<Real> weights =
-        least_squares_weights(directions_, part.tensor.values(directions_), part.tensor.order());
+    const Vector<Real> weights = power_gram(directions_, part.tensor.order()).solve(part.tensor.values(directions_));
     auto rest = part.tensor;
     rest.add(-weights, directions_);
     const Real allowed = margin * (part.noise + weights.cwiseProduct(errors_).blueNorm());
@@ -131,12 +134,12 @@ class NeuronSearch {
     }
   }
 
-  /// Whether `direction` is known already. If so, the better known of the two stays.
-  bool sharpens(const Vector<Real>& direction, Real error) {
-    if (directions_.cols() == 0) return false;
+  /// Whether `direction` is among the first `known`, to within their errors. If so, the better of the two stays.
+  bool recognised(const Vector<Real>& direction, Real error, Index known) {
+    if (known == 0) return false;
     Index nearest = 0;
-    const Real cosine = inner<Real>(directions_, direction).col(0).cwiseAbs().maxCoeff(&nearest);
-    if (1 - (cosine * cosine) > std::pow(margin * (error + errors_(nearest)), 2)) return false;
+    const Real cosine = inner<Real>(directions_.leftCols(known), direction).col(0).cwiseAbs().maxCoeff(&nearest);
+    if (1 - (cosine * cosine) > std::pow(2 * margin * (error + errors_(nearest)), 2)) return false;
     if (error < errors_(nearest) / 2) {
       directions_.col(nearest) = direction;
       errors_(nearest) = error;
@@ -169,8 +172,9 @@ Neurons<Scalar> find_neurons(const LowRankPolynomial<Scalar>& model, const Tenso
   }
   const auto parts = detail::degree_parts(model);
   detail::NeuronSearch<Real> search(model.rank(), options);
+  for (const auto& part : parts) search.add(part, false);
   for (const auto& part : parts) {
-    if (search.summary().converged()) search.add(part);
+    if (search.directions().cols() == 0) search.add(part, true);
   }
 
   TensorSummary summary{search.summary()};

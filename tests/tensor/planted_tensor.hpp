@@ -89,4 +89,30 @@ inline MatrixXd mixed_sources(const MatrixXd& mixing, Index samples, std::uint64
   return fewdim::detail::multiply<double, fewdim::detail::Transposed::right>(sources, mixing);
 }
 
+struct NetworkShape {
+  Index inputs = 0;
+  Index rank = 0;
+  Index units = 0;
+  Index samples = 0;
+};
+
+/// Exact samples of the sum of +-(h + h^4 / 4) over units h = a . x + b, whose weights a span `rank` directions.
+struct Network {
+  MatrixXd weights;
+  MatrixXd X;
+  VectorXd y;
+
+  Network(NetworkShape shape, std::uint64_t seed) : y(VectorXd::Zero(shape.samples)) {
+    using fewdim::detail::multiply;
+    fewdim::Random random(seed);
+    const MatrixXd span = random.gaussian<double>(shape.inputs, shape.rank);
+    weights = fewdim::detail::unit_columns(multiply<double>(span, random.gaussian<double>(shape.rank, shape.units)));
+    X = random.gaussian<double>(shape.samples, shape.inputs);
+    for (Index unit = 0; unit < shape.units; ++unit) {
+      const Eigen::ArrayXd hidden = multiply<double>(X, weights.col(unit)).array() + random.normal() / 2;
+      y.array() += (unit % 2 == 0 ? 1 : -1) * (hidden + hidden.square().square() / 4);
+    }
+  }
+};
+
 }  // namespace planted

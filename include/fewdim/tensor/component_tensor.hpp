@@ -23,6 +23,7 @@ template <std::floating_point S>
 class ComponentTensor {
  public:
   using Scalar = S;
+  static constexpr double cheap_to_form = 0x1p20;  ///< 44 dimensions at order 4.
 
   /// Throws `std::invalid_argument` where the sizes differ or a number is not finite.
   ComponentTensor(Vector<Scalar> weights, Matrix<Scalar> components, Index order)

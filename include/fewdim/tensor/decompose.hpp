@@ -52,9 +52,6 @@ struct TensorDecomposition {
   TensorSummary summary;
 };
 
-/// A tensor that is not stored is formed first if its flattening has at most this many entries: 256 MiB in double.
-inline constexpr double max_formed_entries = 0x1p25;
-
 namespace detail {
 
 /// Checks the call, and has `solve` decompose the tensor over its norm. Float tensors are solved in double.
@@ -120,22 +117,27 @@ TensorDecomposition<Scalar> decompose_symmetric_tensor(const SymmetricTensor<Sca
   });
 }
 
-/// Any other kind of tensor is formed where it has `stored()` and that is cheap, and else decomposed by ascent. Should
-/// that fail, it is formed after all if the limit on stored tensors allows.
+/// A tensor that is known only by its contractions, by ascent.
 template <Tensor T>
 TensorDecomposition<typename T::Scalar> decompose_symmetric_tensor(const T& tensor, const TensorOptions& options = {}) {
-  if constexpr (requires { tensor.stored(); }) {
-    const detail::EigenThreads threads(detail::thread_count(options.threads));
-    const double entries = flattening_entries(tensor.dimension(), tensor.order());
-    if (entries > max_formed_entries) {
-      auto climbed = decompose_by_ascent(tensor, options);
-      const bool ended = climbed.summary.converged() || climbed.summary.termination == Termination::stopped;
-      if (ended || entries > max_flattening_entries || climbed.weights.size() == options.rank) return climbed;
-    }
-    return decompose_symmetric_tensor(tensor.stored(), options);
-  } else {
-    return decompose_by_ascent(tensor, options);
-  }
+  return decompose_by_ascent(tensor, options);
+}
+
+/// A small tensor is formed, as ascent needs many dimensions. A large one is formed only if ascent fails, and the limit
+/// on stored tensors allows it.
+template <FormableTensor T>
+TensorDecomposition<typename T::Scalar> decompose_symmetric_tensor(const T& tensor, const TensorOptions& options = {}) {
+  const detail::EigenThreads threads(detail::thread_count(options.threads));
+  const double entries = flattening_entries(tensor.dimension(), tensor.order());
+  if (entries <= T::cheap_to_form) return decompose_symmetric_tensor(tensor.stored(), options);
+
+  auto climbed = decompose_by_ascent(tensor, options);
+  const bool ended = climbed.summary.converged() || climbed.summary.termination == Termination::stopped;
+  if (ended || entries > max_flattening_entries || climbed.weights.size() == options.rank) return climbed;
+  auto formed = decompose_symmetric_tensor(tensor.stored(), options);
+  const bool better =
+      formed.summary.converged() || formed.summary.relative_residual < climbed.summary.relative_residual;
+  return better ? formed : climbed;
 }
 
 }  // namespace fewdim

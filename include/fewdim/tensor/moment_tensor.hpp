@@ -35,6 +35,7 @@ template <std::floating_point S>
 class MomentTensor {
  public:
   using Scalar = S;
+  static constexpr double cheap_to_form = 0x1p25;  ///< 107 dimensions at order 4. Ascent reads the table at each step.
 
   /// Throws `std::invalid_argument` for a table that is empty, or holds NaN or infinity.
   template <DenseMatrix Rows>

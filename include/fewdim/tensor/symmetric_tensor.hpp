@@ -204,4 +204,11 @@ class SymmetricTensor {
   Vector<Scalar> entries_;
 };
 
+/// A tensor that can form its entries. Up to a flattening of `cheap_to_form` entries, that is faster than ascent.
+template <typename T>
+concept FormableTensor = Tensor<T> && requires(const T& tensor) {
+  { tensor.stored() } -> std::same_as<SymmetricTensor<typename T::Scalar>>;
+  { T::cheap_to_form } -> std::convertible_to<double>;
+};
+
 }  // namespace fewdim

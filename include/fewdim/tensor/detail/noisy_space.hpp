@@ -51,21 +51,21 @@ class LeadingSpectrum {
 
   /// The rank up to `most` after which the values clearly fall: the last of the wide gaps, or else the widest.
   [[nodiscard]] std::optional<Index> gap(Index most) const {
-    constexpr Real wide = 10;
-    constexpr Real narrowest = 1.25;
-    constexpr Real odds = 1e4;  // chance gives a ratio g before the last t values about once in g^t
+    constexpr Real wide = 5;
+    constexpr Real odds = 1e4;
     std::optional<Index> found;
     for (Index rank = 1; rank <= std::min(most, values_.size() - 1); ++rank) {
-      const Real least = std::max(narrowest, std::pow(odds, 1 / static_cast<Real>(cols_ - rank)));
-      if (ratio(rank) < least || noise(rank) > most_noise) continue;
-      if (!found || ratio(rank) > std::min(wide, ratio(*found))) found = rank;
+      if (falls_after(rank, odds) && (!found || ratio(rank) > std::min(wide, ratio(*found)))) found = rank;
     }
     return found;
   }
 
   /// Whether all that follows `rank` looks like even noise, whose largest singular value is about twice the typical.
+  /// Values that keep falling steadily are components too, unless a wide gap parts them from the rest.
   [[nodiscard]] bool level_after(Index rank) const {
-    return value(rank) < 4 * std::max(tail(rank) / std::sqrt(static_cast<Real>(cols_ - rank)), floor_);
+    const Real mean = std::max(tail(rank) / std::sqrt(static_cast<Real>(cols_ - rank)), floor_);
+    const Real median = value((rank + cols_ - 1) / 2);
+    return value(rank) < 4 * mean && (ratio(rank) > 2 || value(rank) < 6 * median);
   }
 
   /// The rank up to `most` at which the values sink into faint noise. Weights over many decades leave no gap there.
@@ -85,13 +85,15 @@ class LeadingSpectrum {
     return sunk > found ? sunk : found;
   }
 
-  /// The rank to search at, given the caller's bound. A rank below the bound counts only if its gap is wider than the
-  /// whole fall from there to the bound: otherwise weak components lie between.
+  /// The rank to search at, given the caller's bound. A rank below the bound counts only if the values show none at the
+  /// bound, and its gap is wider than their whole fall from there to the bound: otherwise weak components lie between.
   [[nodiscard]] Index rank_for(std::optional<Index> bound, Index reach) const {
+    constexpr Real odds = 30;  // the caller's word needs little support
     const auto found = rank(reach);
-    Index chosen = std::min({found.value_or(reach), values_.size()});
-    if (bound && (!found || (*found < *bound && ratio(*found) < value(*found) / value(std::min(*bound, reach))))) {
-      chosen = std::min({*bound, reach, values_.size()});
+    Index chosen = std::min(found.value_or(reach), values_.size());
+    if (const Index most = std::min({bound.value_or(0), reach, values_.size()}); most > 0) {
+      const auto weak_between = [&] { return falls_after(most, odds) || ratio(chosen) < value(chosen) / value(most); };
+      if (!found || (chosen < most && weak_between())) chosen = most;
     }
     while (chosen > 1 && values_(chosen - 1) <= floor_) --chosen;
     return chosen;
@@ -117,6 +119,14 @@ class LeadingSpectrum {
     return index < cols_ ? std::max(values_(std::min(index, values_.size() - 1)), floor_) : floor_;
   }
   [[nodiscard]] Real ratio(Index rank) const { return value(rank - 1) / value(rank); }
+
+  /// Whether chance would give such a fall less than once in `odds`: a ratio g before the last t values once in g^t.
+  [[nodiscard]] bool falls_after(Index rank, Real odds) const {
+    constexpr Real narrowest = 1.25;
+    return rank < cols_ && noise(rank) <= most_noise &&
+           ratio(rank) >= std::max(narrowest, std::pow(odds, 1 / static_cast<Real>(cols_ - rank)));
+  }
+
   [[nodiscard]] Real tail(Index rank) const {
     return std::sqrt(beyond_ + values_.tail(values_.size() - rank).squaredNorm());
   }
@@ -147,7 +157,7 @@ ColumnSpace<Real> noisy_column_space(const Matrix<Real>& flat, Index reach, Tens
     const bool found = gap && (gap == bound || leading.level_after(*gap));
     if (found || 3 * width >= flat.cols() || (bound && width / 4 > *bound + spare)) {
       const Index rank = leading.rank_for(bound, reach);
-      if (rank == gap || rank == bound || rank == flat.cols()) return leading.space(rank, Evidence::noisy);
+      if ((rank == gap && found) || rank == bound || rank == flat.cols()) return leading.space(rank, Evidence::noisy);
       return leading.space(rank, rank <= leading.rank(reach) ? Evidence::fading : Evidence::none);
     }
   }

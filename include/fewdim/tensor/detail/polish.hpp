@@ -108,19 +108,19 @@ Terms<Real> moved(Terms<Real> terms, const Matrix<Real>& moves, Index order) {
   return terms;
 }
 
-/// The weights with which unit `components` come nearest to a tensor that has these `values` at them.
+/// The dot products of the powers of unit `components`, factored. Solving with the values of a tensor at them gives the
+/// weights with which they come nearest to it.
 template <std::floating_point Real>
-Vector<Real> least_squares_weights(const Matrix<Real>& components, const Vector<Real>& values, Index order) {
+Cholesky<Real> power_gram(const Matrix<Real>& components, Index order) {
   constexpr Real ridge = 1e-12;  // so that repeated components share their weight
-  const Matrix<Real> gram = multiply<Real, Transposed::left>(components, components);
-  return Cholesky<Real>(entrywise_power(gram, order), ridge).solve(values);
+  return Cholesky<Real>(entrywise_power(multiply<Real, Transposed::left>(components, components), order), ridge);
 }
 
 /// The same components with their least-squares weights.
 template <std::floating_point Real>
 Terms<Real> reweighted(Terms<Real> terms, const Compare<Real>& compare, Index order) {
   terms.weights.setZero();
-  terms.weights = least_squares_weights(terms.components, column_dots(terms.components, compare(terms).pull), order);
+  terms.weights = power_gram(terms.components, order).solve(column_dots(terms.components, compare(terms).pull));
   return terms;
 }
 

@@ -5,6 +5,9 @@
 
 #include <fewdim/solver.hpp>
 #include <fewdim/tensor/ascent.hpp>
+#include <fewdim/tensor/detail/columns.hpp>
+#include <fewdim/tensor/detail/multiply.hpp>
+#include <fewdim/tensor/detail/polish.hpp>
 #include <fewdim/tensor/detail/terms.hpp>
 #include <fewdim/tensor/symmetric_tensor.hpp>
 #include <fewdim/types.hpp>
@@ -24,6 +27,18 @@ Index spare_entries(const SymmetricTensor<Real>& tensor, Index terms) {
   return tensor.packed().size() - (terms * tensor.dimension());
 }
 
+/// Leaves out the term that the others can best stand in for, and shares its weight among them. That need not be the
+/// weakest: two terms on one component grow large, and cancel.
+template <std::floating_point Real>
+Terms<Real> without_least_needed(Terms<Real> terms, Index order) {
+  const Matrix<Real> root = power_gram(terms.components, order).inverse_root(terms.size());
+  const Matrix<Real> inverse = multiply<Real, Transposed::right>(root, root);
+  const Index least = falling_order<Real>(terms.weights.cwiseAbs2().cwiseQuotient(inverse.diagonal())).back();
+  terms.weights -= terms.weights(least) / inverse(least, least) * inverse.col(least);
+  terms.weights(least) = 0;
+  return terms.strongest(terms.size() - 1);
+}
+
 template <std::floating_point Real>
 class Stepwise {
  public:
@@ -32,7 +47,7 @@ class Stepwise {
   Stepwise(const SymmetricTensor<Real>& tensor, TensorProblem<Real>& problem, Polish polish)
       : tensor_(&tensor), problem_(&problem), polish_(std::move(polish)) {}
 
-  /// Adds a term, or exchanges the weakest for it, for as long as that pays. Real noise is seldom even, so a term must
+  /// Adds a term, or exchanges another for it, for as long as that pays. Real noise is seldom even, so a term must
   /// halve the residual unless more are `expected`. A fit that still wants one past `most_terms` is marked as stalled.
   TensorFit<Real> run(TensorFit<Real> fit, Index most_terms, bool expected) {
     constexpr Real least_gain = 0.999;  // an exchange that leaves more of the residual has come back to the same fit
@@ -42,7 +57,7 @@ class Stepwise {
       const bool halves = more->residual < fit.residual / 2;
       if (fit.terms.size() < most_terms && (expected || halves)) {
         fit = std::move(*more);
-      } else if (auto same = polish_(more->terms.strongest(fit.terms.size()));
+      } else if (auto same = polish_(without_least_needed(more->terms, tensor_->order()));
                  same.residual < least_gain * fit.residual) {
         fit = std::move(same);
       } else {
