@@ -10,6 +10,7 @@
 #include <fewdim/learn.hpp>
 #include <fewdim/model.hpp>
 #include <fewdim/monomials.hpp>
+#include <fewdim/neurons.hpp>
 #include <fewdim/planted.hpp>
 #include <fewdim/sampler.hpp>
 #include <fewdim/tensor.hpp>

@@ -3,6 +3,7 @@
 /// GeoSGD (Chen and Meka, Algorithm 5): rounds of SubspaceDescent, each followed by RealignPolynomial.
 
 #include <fewdim/detail/arguments.hpp>
+#include <fewdim/detail/histogram.hpp>
 #include <fewdim/detail/monitor.hpp>
 #include <fewdim/detail/sample_source.hpp>
 #include <fewdim/options.hpp>
@@ -52,7 +53,7 @@ class GeoSgd {
     const Index length =
         std::max({polynomial().frame.size(), rows_for_each_term * polynomial().basis.size(), least_round});
     while (monitor.allows_step()) {
-      Round round = descend(draw, length);
+      const Round round = descend(draw, length);
       const bool whole = round.y.size() == length;
       if ((whole || remembered_) && !realign(round)) return Termination::stalled;
       if (whole) size_ = median(round.sizes);
@@ -70,8 +71,6 @@ class GeoSgd {
     Vector<Scalar> sizes;  ///< Of the residuals before each step, as if the sample were of average steepness.
   };
 
-  static constexpr Scalar normal_over_median = 1.4826;
-
   static Scalar median(Vector<Scalar> values) {
     Scalar* middle = values.data() + (values.size() / 2);
     std::nth_element(values.data(), middle, values.data() + values.size());
@@ -85,7 +84,7 @@ class GeoSgd {
   }
 
   [[nodiscard]] double relative_error() const {
-    const Scalar noise = std::pow(normal_over_median * size_.value_or(0), Scalar{2});
+    const Scalar noise = std::pow(Scalar{normal_over_median} * size_.value_or(0), Scalar{2});
     return noise > 0 ? static_cast<double>(noise / (noise + polynomial().basis.variance(polynomial().coefficients)))
                      : 0;
   }
@@ -133,7 +132,7 @@ class GeoSgd {
 
   /// Returns false, and changes nothing, where the paper's constant rate has made the coefficients overflow.
   bool realign(const Round& round) {
-    const Scalar exact_memory = 0.3;  // steadies terms that few rows reach
+    constexpr Scalar exact_memory = 0.3;  // steadies terms that few rows reach
     Vector<Scalar> coefficients = polynomial().coefficients;
     if (const auto rate = settings_.paper.coefficient_step) {
       coefficients = realign_.gradient_steps(coefficients, round.z, round.y, static_cast<Scalar>(*rate));
@@ -152,12 +151,13 @@ class GeoSgd {
   /// Whether to stop after a round, and why. It also switches between the two kinds of step.
   std::optional<Termination> judge(Scalar length) {
     constexpr Scalar enough_rows = 100;  // for each unknown: more could lower the error of predictions by only 1 %
+    constexpr Scalar window = 4;         // rows for each unknown, in which to make progress
     constexpr Scalar progress = 0.7;     // exact data cut the residuals by far more in a window
     constexpr Scalar breakthrough = 0.25;
     const Scalar size = size_.value_or(0);
     const Scalar rank = std::max<Scalar>(Scalar(polynomial().rank()), 1);
     const Scalar angle =
-        normal_over_median * size * std::sqrt(std::max(descent_.inverse_trace() / rank, epsilon<Scalar>));
+        Scalar{normal_over_median} * size * std::sqrt(std::max(descent_.inverse_trace() / rank, epsilon<Scalar>));
     seen_ += length;
     if (angle * (averaged_ > 0 ? std::sqrt(unknowns_ / averaged_) : 1) <= settings_.tolerance)
       return Termination::converged;
@@ -173,7 +173,7 @@ class GeoSgd {
     } else if (settings_.paper.subspace_step) {
       // A constant rate may be as slow as the caller likes, so it gets as long again as it has had.
       if (seen_ > std::max(2 * mark_.seen, 10 * enough_rows * unknowns_)) return Termination::stalled;
-    } else if (seen_ - mark_.seen >= 4 * std::max(unknowns_, length)) {
+    } else if (seen_ - mark_.seen >= window * std::max(unknowns_, length)) {
       averaged_ = unknowns_;
     }
     return std::nullopt;

@@ -4,13 +4,13 @@
 
 #include <fewdim/dataset.hpp>
 #include <fewdim/detail/arguments.hpp>
-#include <fewdim/detail/call.hpp>
-#include <fewdim/detail/outcome.hpp>
-#include <fewdim/detail/row_numbers.hpp>
+#include <fewdim/detail/fit/call.hpp>
+#include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/row_numbers.hpp>
+#include <fewdim/detail/fit/sampler_fit.hpp>
+#include <fewdim/detail/fit/stream_fit.hpp>
+#include <fewdim/detail/fit/table_fit.hpp>
 #include <fewdim/detail/sample_source.hpp>
-#include <fewdim/detail/sampler_fit.hpp>
-#include <fewdim/detail/stream_fit.hpp>
-#include <fewdim/detail/table_fit.hpp>
 #include <fewdim/model.hpp>
 #include <fewdim/options.hpp>
 #include <fewdim/sampler.hpp>
@@ -39,8 +39,8 @@ Fitted<Real> fit_table(const Table<Real>& raw, Vector<Real> y, const Options& op
   auto data = Dataset<Real>::standardise(raw, std::move(y), options.weights.cast<Real>());
   call.monitor.count_samples(static_cast<Index>(raw.sum().total(static_cast<Real>(raw.rows()))));
   const auto fit = [&] {
-    return options.refiner == Refiner::geo_sgd ? fit_by_geo_sgd(data, call)
-                                               : fit_by_gauss_newton(data, call, tolerance);
+    return refiner_of(options, Refiner::gauss_newton) == Refiner::geo_sgd ? fit_by_geo_sgd(data, call)
+                                                                          : fit_by_gauss_newton(data, call, tolerance);
   };
 
   const std::vector<Index> row_numbers = find_row_numbers(raw, data);
@@ -54,7 +54,15 @@ Fitted<Real> fit_table(const Table<Real>& raw, Vector<Real> y, const Options& op
   if (!doubtful) return without;
   data = std::move(with_numbers);
   Fitted<Real> with = report(data, fit(), call);
-  return with.summary.expected_error < clearly_better * without.summary.expected_error ? with : without;
+  return std::move(with.summary.expected_error < clearly_better * without.summary.expected_error ? with : without);
+}
+
+template <std::floating_point Real>
+Fitted<Real> fit_sampler(SampleSource<Real>& source, Call<Real>& call) {
+  check_options(RowSum<Real>(0, 1, {}), call.options, source.inputs());
+  if (call.options.weights.size() > 0)
+    throw std::invalid_argument("weights are for the rows of a table, not for a sampler");
+  return SamplerFit<Real>(source, call).run();
 }
 
 template <std::floating_point Scalar>
@@ -76,14 +84,12 @@ Fit<Scalar> learn_low_rank_polynomial(const Inputs& x, const Response& y, const 
 /// Draws as many samples as the fit needs. An exception from the sampler reaches the caller.
 template <typename Source, typename Scalar = std::remove_cvref_t<Source>::Scalar>
   requires Sampler<std::remove_cvref_t<Source>>
-Fit<Scalar> learn_low_rank_polynomial(Source&& sampler,
-                                      const Options& options = {}) {  // NOLINT(*-missing-std-forward): only drawn from
+// NOLINTNEXTLINE(*-missing-std-forward): a temporary is only drawn from
+Fit<Scalar> learn_low_rank_polynomial(Source&& sampler, const Options& options = {}) {
   using Real = Wide<Scalar>;
   detail::Call<Real> call(options, detail::tolerance_of<Scalar>(options));
   detail::SampleSource<Real> source(sampler, options.max_samples, call.monitor);
-  detail::check_options(detail::RowSum<Real>(0, 1, {}), options, source.inputs());
-  if (options.weights.size() > 0) throw std::invalid_argument("weights are for the rows of a table, not for a sampler");
-  return detail::as_fit<Scalar>(detail::SamplerFit<Real>(source, call).run());
+  return detail::as_fit<Scalar>(detail::fit_sampler(source, call));
 }
 
 }  // namespace fewdim

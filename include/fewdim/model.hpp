@@ -25,6 +25,11 @@ struct Uncertainty {
   Matrix<Real> coefficients{};  ///< M x M, upper triangular.
   Matrix<Real> directions{};    ///< r x r.
   Matrix<Real> inputs{};        ///< n x n; or n x 1, for a diagonal matrix.
+
+  /// A polynomial soon runs wild beyond its rows. With d = doubts^T f, it is in doubt where |z| > 1 and
+  /// d_1^2 + d_2^2 + ... > 1 + d_0^2. There z is multiplied by `retreat` until it is not.
+  Matrix<Real> doubts{};
+  static constexpr double retreat = 0.95;
 };
 
 /// All that defines a model: y = sum of coefficients[m] * basis term m at z, where z = frame^T (standardised inputs).
@@ -45,10 +50,11 @@ class LowRankPolynomial {
   using Real = Wide<Scalar>;
 
   /// Throws `std::invalid_argument` where the parts do not fit together.
-  explicit LowRankPolynomial(ModelParts<Real> parts) : parts_(checked(std::move(parts))) {
-    units_ = std::make_shared<Standardisation<Real>>(
-        Standardisation<Real>::from(parts_.inputs.mean, parts_.inputs.deviation));
-    frame_ = units_->shrink(parts_.frame, false);
+  explicit LowRankPolynomial(ModelParts<Real> parts)
+      : parts_(checked(std::move(parts))),
+        units_(std::make_shared<Standardisation<Real>>(
+            Standardisation<Real>::from(parts_.inputs.mean, parts_.inputs.deviation))),
+        frame_(units_->shrink(parts_.frame, false)) {
     order_directions();
   }
 
@@ -102,6 +108,8 @@ class LowRankPolynomial {
     return view(x, threads).times(detail::product<Real>(frame_, axes_)).template cast<Scalar>();
   }
 
+  /// Where a noisy fit leaves the polynomial in doubt, this is its value at the nearest point towards the centre where
+  /// it is not: see `Uncertainty::doubts`. So is `gradient`.
   template <DenseMatrix Rows>
   [[nodiscard]] Vector<Scalar> predict(const Rows& x, int threads = 0) const {
     return evaluate(view(x, threads), frame_, parts_.coefficients);
@@ -110,13 +118,13 @@ class LowRankPolynomial {
   /// The prediction at rows of coordinates such as `project` gives.
   [[nodiscard]] Vector<Scalar> predict_projected(const Matrix<Scalar>& coordinates) const {
     require_columns(coordinates.cols(), rank());
-    return evaluate(Table<Real>(coordinates), unprojection_.transpose(), parts_.coefficients);
+    return evaluate(Table<Real>(coordinates), detail::transposed<Real>(unprojection_), parts_.coefficients);
   }
 
   /// The gradient of the prediction (a row) at each row.
   template <DenseMatrix Rows>
   [[nodiscard]] Matrix<Scalar> gradient(const Rows& x, int threads = 0) const {
-    const Matrix<Real> chain = units_->expand(frame_, true).transpose();
+    const Matrix<Real> chain = detail::transposed<Real>(units_->expand(frame_, true));
     return evaluate(view(x, threads), frame_, parts_.basis.derivatives(parts_.coefficients), &chain);
   }
 
@@ -154,6 +162,7 @@ class LowRankPolynomial {
     require(parts.basis.rank() == r && parts.basis.degree() <= parts.degree, "terms must fit its rank and degree");
     require(has(parts.coefficients, m, 1), "coefficients must be finite, one for each term");
     require(std::isfinite(spread.noise) && (spread.coefficients.size() == 0 || has(spread.coefficients, m, m)) &&
+                (spread.doubts.size() == 0 || has(spread.doubts, m, spread.doubts.cols())) &&
                 (spread.inputs.size() == 0 ||
                  (has(spread.directions, r, r) && (has(spread.inputs, n, n) || has(spread.inputs, n, 1)))),
             "uncertainty must be finite, and of the sizes of its terms, directions and inputs");
@@ -190,15 +199,36 @@ class LowRankPolynomial {
     return Table<Real>(x, threads, {}, units_);
   }
 
+  /// Replaces the rows of `terms` that are in doubt. `z` has the points that they were evaluated at.
+  void retreat_from_doubt(const Matrix<Real>& z, Matrix<Real>& terms) const {
+    const auto excess = [&](const Matrix<Real>& at) -> Vector<Real> {
+      const Matrix<Real> d = detail::product<Real>(at, parts_.uncertainty.doubts);
+      const auto first = detail::Panel<const Real>(d).columns(0, 1);
+      return detail::row_squares<Real>(d) - (2 * detail::row_squares<Real>(first));
+    };
+    const Vector<Real> before = excess(terms);
+    for (Index i = 0; i < terms.rows(); ++i) {
+      if (!(before(i) > 1)) continue;
+      Matrix<Real> point = z.middleRows(i, 1);
+      for (bool doubted = true; doubted && point.squaredNorm() > 1;) {
+        point *= Uncertainty<Real>::retreat;
+        const Matrix<Real> values = parts_.basis.values(point);
+        for (Index m = 0; m < terms.cols(); ++m) terms(i, m) = values(m);
+        doubted = excess(values)(0) > 1;
+      }
+    }
+  }
+
   /// The polynomials whose coefficients are the columns of `polynomials`, at `table` times `frame`; then times `after`.
   [[nodiscard]] Matrix<Scalar> evaluate(const Table<Real>& table, const Matrix<Real>& frame,
                                         detail::Panel<const Real> polynomials,
                                         const Matrix<Real>* after = nullptr) const {
     Matrix<Scalar> result(table.rows(), after != nullptr ? after->cols() : polynomials.cols);
-    table.pass(frame, {.work = polynomials.rows * (polynomials.cols + 3)},
+    table.pass(frame, {.work = (polynomials.rows * (polynomials.cols + 3)) + parts_.uncertainty.doubts.size()},
                [&, terms = Matrix<Real>()](const auto& block) mutable {
                  terms.resize(block.rows.count, polynomials.rows);
-                 parts_.basis.evaluate(detail::Panel<const Real>(block.projected).block(0, block.rows.count), terms);
+                 parts_.basis.evaluate(block.here().panel(block.projected), terms);
+                 if (parts_.uncertainty.doubts.size() > 0) retreat_from_doubt(block.projected, terms);
                  Matrix<Real> values = detail::product<Real>(terms, polynomials);
                  if (after != nullptr) values = detail::product<Real>(values, *after);
                  for (Index k = 0; k < values.cols(); ++k)

@@ -15,7 +15,7 @@ enum class Refiner : std::uint8_t {
 };
 
 /// The choices of Chen and Meka as published. Each one that is set replaces the library's own, which needs no tuning.
-/// The steps are in standardised units, and apply to GeoSGD.
+/// The steps are in standardised units, and select GeoSGD.
 struct PaperChoices {
   /// Start from TrimmedPCA alone (Algorithm 2), with the threshold that this share of |y| exceeds.
   std::optional<double> threshold_share{};

@@ -83,7 +83,7 @@ class Table {
     Real* extras;                   ///< More sums, which ride along.
 
     /// The rows of `projected` and `weights` that are in use.
-    [[nodiscard]] RowRange here() const { return {.first = 0, .count = rows.count}; }
+    [[nodiscard]] RowRange here() const { return rows.at_top(); }
   };
 
   struct Sums {
@@ -94,7 +94,8 @@ class Table {
   struct PassShape {
     Index outputs = 0;  ///< Columns of U.
     Index extras = 0;
-    Index work = 0;  ///< Multiplications for each row, besides those with X.
+    Index work = 0;         ///< Multiplications for each row, besides those with X.
+    detail::Share share{};  ///< The rows to read: all, by default.
   };
 
   /// Views `x`, which must outlive the table. Zero threads means OpenMP's own count.
@@ -136,7 +137,8 @@ class Table {
     const Vector<Real> total =
         sum_({.sums = size + shape.extras,
               .work = shape.work + (inputs * (b.cols() + shape.outputs + 2)),
-              .block_rows = height},
+              .block_rows = height,
+              .share = shape.share},
              [&, visit = std::move(visit), projected = Matrix<Real>(), weights = Matrix<Real>(), buffer = Buffer()](
                  RowRange range, Vector<Real>& partial) mutable {
                projected.resize(height, b.cols());
@@ -201,7 +203,7 @@ class Table {
   }
 
  private:
-  using Buffer = typename detail::Storage<Real>::Buffer;
+  using Buffer = detail::Storage<Real>::Buffer;
 
   std::shared_ptr<const detail::Storage<Real>> storage_;
   std::shared_ptr<const Standardisation<Real>> units_;

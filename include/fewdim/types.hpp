@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 
 #include <concepts>
+#include <limits>
 #include <type_traits>
 
 namespace fewdim {
@@ -22,6 +23,11 @@ using RowMatrix = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::R
 /// so float data give up no speed by solving the small, ill-conditioned systems in double.
 template <std::floating_point Scalar>
 using Wide = std::common_type_t<Scalar, double>;
+
+namespace detail {
+template <std::floating_point Real>
+inline constexpr Real epsilon = std::numeric_limits<Real>::epsilon();
+}  // namespace detail
 
 /// Any dense Eigen matrix, map, block or expression of real numbers.
 template <typename T>

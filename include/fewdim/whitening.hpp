@@ -34,7 +34,7 @@ class Whitening {
     const bool wanted = n <= always_up_to || rows < Real(n * close_to_identity_from);
     if (!invertible || !wanted) {
       probe(table, rows, random);
-      if (!invertible || !(correlated_ || !collinear_.empty())) return;
+      if (!invertible || (!correlated_ && collinear_.empty())) return;
       collinear_.clear();
     }
     const Matrix<Real> correlation = table.gram() / rows;

@@ -27,6 +27,12 @@ Wide<Scalar> tolerance_of(const Options& options) {
       std::pow(static_cast<double>(std::numeric_limits<Scalar>::epsilon()), share_of_digits));
 }
 
+/// The paper's steps are those of GeoSGD, so they select it.
+inline Refiner refiner_of(const Options& options, Refiner usual) {
+  return options.refiner.value_or(options.paper.subspace_step || options.paper.coefficient_step ? Refiner::geo_sgd
+                                                                                                : usual);
+}
+
 inline std::string size_fault(const Options& options, Index inputs) {
   constexpr Index most_degree = 30;    // as far as the basis is tested to be stable
   constexpr double most_terms = 5000;  // their normal matrix takes 200 MB
@@ -59,6 +65,8 @@ inline std::string option_fault(const Options& options, Index inputs) {
     return std::format("max_samples must be at least {}", least_rows);
   if (!positive(share) || share.value_or(0) >= 1) return "the paper's threshold_share must be between 0 and 1";
   if (!positive(subspace_step) || !positive(coefficient_step)) return "the paper's steps must be finite and positive";
+  if ((subspace_step || coefficient_step) && options.refiner == Refiner::gauss_newton)
+    return "the paper's steps are for GeoSGD, not for Gauss-Newton";
   if (share && !(options.rank && options.degree)) return "the paper's threshold filter needs the rank and the degree";
   return size_fault(options, inputs);
 }
@@ -66,7 +74,7 @@ inline std::string option_fault(const Options& options, Index inputs) {
 /// Throws on every process where one has bad options, or where they differ in any that steers the fit.
 template <std::floating_point Real>
 void check_options(const RowSum<Real>& sum, const Options& options, Index inputs) {
-  const bool sequential = sum.distributed() && options.refiner == Refiner::geo_sgd;
+  const bool sequential = sum.distributed() && refiner_of(options, Refiner::gauss_newton) == Refiner::geo_sgd;
   throw_together(
       sum, sequential ? "GeoSGD takes one sample after another, so it cannot be spread over processes; use Gauss-Newton"
                       : option_fault(options, inputs));

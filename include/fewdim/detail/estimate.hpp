@@ -123,6 +123,16 @@ struct Estimate {
     return sums.head(size);
   }
 
+  /// Of K, the sum of w g g^T: how much the rows say about each direction.
+  [[nodiscard]] Spectrum<Real> information(const Dataset<Real>& data) const {
+    const Index r = rank();
+    const auto visit = [&](RowRange range, Vector<Real>& partial) {
+      const Matrix<Real> scaled = scaled_rows<Real>(range.panel(gradient), root_weights.data() + range.first);
+      add_inner<Real>(scaled, scaled, {partial.data(), r, r, r});
+    };
+    return spectrum(as_matrix(data.sum()({.sums = r * r, .work = r * (r + 1)}, visit).data(), r, r));
+  }
+
   [[nodiscard]] Cholesky<Real> factor_terms(const Penalty<Real>& penalty) const {
     constexpr Real jitter = 100 * epsilon<Real>;  // inputs with few levels make terms that repeat each other
     Matrix<Real> normal = gram;

@@ -14,6 +14,9 @@
 
 namespace fewdim::detail {
 
+/// The standard deviation of a normal over the median of its size.
+inline constexpr double normal_over_median = 1.4826;
+
 /// Counts in bins of equal relative width, read off the bits of each value, and interpolated within a bin.
 template <std::floating_point Real>
 class Histogram {
@@ -53,7 +56,7 @@ class Histogram {
   // Four bins to an octave from 2^-128, the square of any rounding error, up to 2^48. Bin `bins` holds what is smaller.
   static constexpr unsigned dropped_bits = 50;
   static constexpr Index lowest = static_cast<Index>(std::bit_cast<std::uint64_t>(0x1p-128) >> dropped_bits) - 1;
-  static constexpr Index bins = 4 * (128 + 48);
+  static constexpr Index bins = Index{4} * (128 + 48);
   static constexpr Index work_for_each = 40;
 
   static Index bin(double value) {

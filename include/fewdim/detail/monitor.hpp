@@ -35,7 +35,8 @@ class Monitor {
 
   /// Ends an iteration.
   void record(Index rank, Index degree, double error) {
-    progress_ = {progress_.iteration + 1, rank, degree, error, progress_.samples_used};
+    progress_ = {
+        .iteration = iterations() + 1, .rank = rank, .degree = degree, .error = error, .samples_used = samples_used()};
     if (callback_ && !callback_(progress_)) halt_ = Termination::stopped;
   }
 

@@ -12,9 +12,9 @@
 
 namespace fewdim::detail {
 
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
 inline constexpr std::size_t register_bytes = 64;
-#elif defined(__AVX__)
+#elifdef __AVX__
 inline constexpr std::size_t register_bytes = 32;
 #else
 inline constexpr std::size_t register_bytes = 16;
@@ -33,7 +33,7 @@ struct PackOf<Real, 1> {
   using Type = Real;
 };
 template <typename Real, Index Lanes = lanes<Real>>
-using Pack = typename PackOf<Real, Lanes>::Type;
+using Pack = PackOf<Real, Lanes>::Type;
 
 /// `Lanes` numbers from memory, converted to `Real`.
 template <typename Real, Index Lanes = lanes<Real>, typename Stored>
@@ -76,11 +76,11 @@ inline Pack<Real> last_lanes(Index count) {
 template <typename Real, std::size_t Count, Index Width = lanes<Real>>
 [[gnu::always_inline]] inline auto lane_sums(const std::array<Pack<Real>, Count>& packs) {
   if constexpr (Width == 1) {
-    std::array<Real, Count * lanes<Real>> sums;
+    std::array<Real, Count * lanes<Real>> sums{};
     std::memcpy(sums.data(), packs.data(), sizeof sums);
     return sums;
   } else {
-    std::array<Pack<Real>, (Count + 1) / 2> folded;
+    std::array<Pack<Real>, (Count + 1) / 2> folded{};
     [&]<std::size_t... Lane> [[gnu::always_inline]] (std::index_sequence<Lane...>) {
 #pragma GCC unroll 16
       for (std::size_t i = 0; i < folded.size(); ++i) {

@@ -84,12 +84,12 @@ template <std::size_t Height, std::size_t Width, typename Real, typename Left>
 [[gnu::always_inline]] inline void add_inner_tile(const Left& a, Index first, Panel<const Real> b, Panel<Real> out) {
   std::array<Pack<Real>, Height * Width> sums{};
   const auto step = [&] [[gnu::always_inline]] (Index row, auto keep) {
-    std::array<Pack<Real>, Height> left;
+    std::array<Pack<Real>, Height> left{};
 #pragma GCC unroll 4
-    for (std::size_t j = 0; j < Height; ++j) left[j] = a.at(row, first + Index(j));
+    for (std::size_t j = 0; j < Height; ++j) left[j] = a.at(row, first + static_cast<Index>(j));
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < Width; ++k) {
-      const auto right = load<Real>(b.col(Index(k)) + row) * keep;
+      const auto right = load<Real>(b.col(static_cast<Index>(k)) + row) * keep;
 #pragma GCC unroll 4
       for (std::size_t j = 0; j < Height; ++j) sums[(k * Height) + j] += left[j] * right;
     }
@@ -100,7 +100,8 @@ template <std::size_t Height, std::size_t Width, typename Real, typename Left>
 
   const auto totals = lane_sums<Real, Height * Width>(sums);
 #pragma GCC unroll 16
-  for (std::size_t i = 0; i < Height * Width; ++i) out(first + Index(i % Height), Index(i / Height)) += totals[i];
+  for (std::size_t i = 0; i < Height * Width; ++i)
+    out(first + static_cast<Index>(i % Height), static_cast<Index>(i / Height)) += totals[i];
 }
 
 /// One tile of A B: `Height` packs of rows from `row`, summed over the columns of A from `first` up to `last`.
@@ -111,14 +112,14 @@ template <std::size_t Height, std::size_t Width, typename Real, typename Left, t
   for (Index column = first; column < last; ++column) {
 #pragma GCC unroll 4
     for (std::size_t j = 0; j < Height; ++j) {
-      const auto left = a.at(row + (Index(j) * lanes<Real>), column);
+      const auto left = a.at(row + (static_cast<Index>(j) * lanes<Real>), column);
 #pragma GCC unroll 4
-      for (std::size_t k = 0; k < Width; ++k) sums[(k * Height) + j] += left * b(column, Index(k));
+      for (std::size_t k = 0; k < Width; ++k) sums[(k * Height) + j] += left * b(column, static_cast<Index>(k));
     }
   }
 #pragma GCC unroll 16
   for (std::size_t i = 0; i < Height * Width; ++i) {
-    Real* to = &out(row + (Index(i % Height) * lanes<Real>), Index(i / Height));
+    Real* to = &out(row + (static_cast<Index>(i % Height) * lanes<Real>), static_cast<Index>(i / Height));
     store(to, load<Real>(to) + (sums[i] * keep));
   }
 }
@@ -214,6 +215,28 @@ Matrix<Real> transposed(Panel<const Real> a) {
   Matrix<Real> result(a.cols, a.rows);
   for (Index j = 0; j < a.cols; ++j) {
     for (Index i = 0; i < a.rows; ++i) result(j, i) = a(i, j);
+  }
+  return result;
+}
+
+/// [left, right].
+template <std::floating_point Real>
+Matrix<Real> side_by_side(Panel<const Real> left, Panel<const Real> right) {
+  Matrix<Real> result(left.rows, left.cols + right.cols);
+  for (Index j = 0; j < result.cols(); ++j) {
+    std::copy_n(j < left.cols ? left.col(j) : right.col(j - left.cols), left.rows, result.data() + (j * left.rows));
+  }
+  return result;
+}
+
+/// A, with each row times its entry of `scales`.
+template <std::floating_point Real>
+Matrix<Real> scaled_rows(Panel<const Real> a, const Real* scales) {
+  Matrix<Real> result(a.rows, a.cols);
+  for (Index j = 0; j < a.cols; ++j) {
+    for_each_pack<Real>(a.rows, [&]<Index Lanes>(Index i) {
+      store(&result(i, j), load<Real, Lanes>(&a(i, j)) * load<Real, Lanes>(scales + i));
+    });
   }
   return result;
 }

@@ -21,6 +21,9 @@ struct RowRange {
   Index first = 0;
   Index count = 0;
 
+  /// As many rows, from the first: where a buffer for one block holds them.
+  [[nodiscard]] RowRange at_top() const { return {.first = 0, .count = count}; }
+
   /// These rows of a vector, as an array.
   template <typename Values>
   [[nodiscard]] auto of(Values& values) const {
@@ -46,12 +49,24 @@ struct RowRange {
 template <typename Real>
 using Combine = std::function<void(std::span<Real> sums, std::span<Real> maxima)>;
 
+/// One of several equal stretches of each process's rows.
+struct Share {
+  Index index = 0;
+  Index count = 1;
+
+  [[nodiscard]] RowRange of(Index rows) const {
+    const Index first = rows * index / count;
+    return {.first = first, .count = (rows * (index + 1) / count) - first};
+  }
+};
+
 /// What a sum over rows gathers, and how it is split.
 struct SumShape {
   Index sums = 0;          ///< Entries that add up. They start at zero.
   Index maxima = 0;        ///< Entries after those, of which the largest is kept. They start at minus infinity.
   Index work = 1;          ///< About how many multiplications a row takes.
   Index block_rows = 256;  ///< Enough to hide a call, and few enough for the first cache.
+  Share share{};           ///< The rows to sum over.
 };
 
 template <std::floating_point Real>
@@ -72,14 +87,15 @@ class RowSum {
 
   /// Partial results are added in the order of their rows, so the same count of threads gives the same bits.
   Vector<Real> operator()(const SumShape& shape, Visit visit) const {
-    const Index blocks = (rows_ + shape.block_rows - 1) / shape.block_rows;
-    const int parts = part_count(threads_, static_cast<double>(rows_) * static_cast<double>(shape.work));
+    const RowRange rows = shape.share.of(rows_);
+    const int parts = part_count(threads_, static_cast<double>(rows.count) * static_cast<double>(shape.work));
     const auto run = [&](int part, Visit& own) {
       Vector<Real> partial = Vector<Real>::Zero(shape.sums + shape.maxima);
       std::fill_n(partial.data() + shape.sums, shape.maxima, -std::numeric_limits<Real>::infinity());
-      for (Index block = blocks * part / parts; block < blocks * (part + 1) / parts; ++block) {
-        const Index first = block * shape.block_rows;
-        own({.first = first, .count = std::min(shape.block_rows, rows_ - first)}, partial);
+      const RowRange stretch = Share{.index = part, .count = parts}.of(rows.count);
+      for (Index done = 0; done < stretch.count; done += shape.block_rows) {
+        own({.first = rows.first + stretch.first + done, .count = std::min(shape.block_rows, stretch.count - done)},
+            partial);
       }
       return partial;
     };

@@ -72,14 +72,14 @@ class DenseStorage final : public Storage<Real> {
     return std::clamp<Index>(static_cast<Index>(fitting), least, 256);
   }
 
-  [[nodiscard]] OpenBlock open(RowRange rows, typename Storage<Real>::Buffer& buffer) const override {
+  [[nodiscard]] OpenBlock open(RowRange rows, Storage<Real>::Buffer& buffer) const override {
     if (!gather_) {
       const Index step = RowMajor ? stride_ : 1;
       return {.data = data_ + (rows.first * step), .count = rows.count, .stride = stride_, .next = rows.count * step};
     }
     buffer.resize(static_cast<std::size_t>(rows.count * cols_) * sizeof(Stored));
     const Index stride = RowMajor ? cols_ : rows.count;
-    gather_(rows, static_cast<Stored*>(static_cast<void*>(buffer.data())), stride);
+    gather_(rows, reinterpret_cast<Stored*>(buffer.data()), stride);  // NOLINT(*-reinterpret-cast)
     return {.data = buffer.data(), .count = rows.count, .stride = stride, .next = 0};
   }
 
@@ -196,33 +196,37 @@ class DenseStorage final : public Storage<Real> {
   Gather gather_;
 };
 
+/// Evaluates blocks of `x`, in its own order, into rows or into columns.
+template <DenseMatrix Source>
+auto gather_from(const Source& x, bool into_rows) {
+  // An evaluator computes a product within `x` once, where each `x.coeff` would compute it again.
+  const auto entries = std::make_shared<const Eigen::internal::evaluator<Source>>(x);
+  return [entries, cols = x.cols(), into_rows](RowRange rows, Source::Scalar* to, Index stride) {
+    constexpr bool row_major = Source::IsRowMajor != 0;
+    const auto [row_step, column_step] = into_rows ? std::pair(stride, Index{1}) : std::pair(Index{1}, stride);
+    const auto [lines, length] = row_major ? std::pair(rows.count, cols) : std::pair(cols, rows.count);
+    for (Index outer = 0; outer < lines; ++outer) {
+      for (Index inner = 0; inner < length; ++inner) {
+        const auto [i, j] = row_major ? std::pair(outer, inner) : std::pair(inner, outer);
+        to[(i * row_step) + (j * column_step)] = entries->coeff(rows.first + i, j);
+      }
+    }
+  };
+}
+
 /// Views `x` in place where its rows or columns are contiguous. Anything else is evaluated a block at a time, and so
 /// are rows too short to fill a register. `x` must outlive the view.
 template <std::floating_point Real, DenseMatrix Source>
 std::shared_ptr<const Storage<Real>> view_storage(const Source& x) {
-  using Stored = typename Source::Scalar;
+  using Stored = Source::Scalar;
   constexpr bool row_major = Source::IsRowMajor != 0;
   using Along = DenseStorage<Real, Stored, row_major>;
   const bool narrow = row_major && x.cols() < lanes<Real>;
   if constexpr ((Source::Flags & Eigen::DirectAccessBit) != 0) {
     if (x.innerStride() == 1 && !narrow) return std::make_shared<Along>(x.cols(), x.data(), x.outerStride());
   }
-  // An evaluator computes a product within `x` once, where each `x.coeff` would compute it again.
-  const auto shared = std::make_shared<const Eigen::internal::evaluator<Source>>(x);
-  const auto gather = [shared, cols = x.cols(), along_rows = row_major && !narrow](RowRange rows, Stored* to,
-                                                                                   Index stride) {
-    const auto& entries = *shared;
-    const Index row_step = along_rows ? stride : 1;
-    const Index column_step = along_rows ? 1 : stride;
-    for (Index outer = 0; outer < (row_major ? rows.count : cols); ++outer) {
-      for (Index inner = 0; inner < (row_major ? cols : rows.count); ++inner) {
-        const auto [i, j] = row_major ? std::pair(outer, inner) : std::pair(inner, outer);
-        to[(i * row_step) + (j * column_step)] = entries.coeff(rows.first + i, j);
-      }
-    }
-  };
-  if (narrow) return std::make_shared<DenseStorage<Real, Stored, false>>(x.cols(), gather);
-  return std::make_shared<Along>(x.cols(), gather);
+  if (narrow) return std::make_shared<DenseStorage<Real, Stored, false>>(x.cols(), gather_from(x, false));
+  return std::make_shared<Along>(x.cols(), gather_from(x, row_major));
 }
 
 }  // namespace fewdim::detail

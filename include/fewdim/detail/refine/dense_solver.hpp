@@ -79,7 +79,7 @@ class DenseSolver {
     for (Index k = 0; k < n * r; ++k) {
       result.inputs(k % n) += std::clamp<Real>(1 - (penalty.inputs(k % n) * variances(result.terms.size() + k)), 0, 1);
     }
-    result.degrees_of_freedom = result.terms.sum() + std::max<Real>(result.inputs.sum() - Real(r * (r + 1) / 2), 0);
+    result.degrees_of_freedom = result.terms.sum() + std::max<Real>(result.inputs.sum() - (Real(r * (r + 1)) / 2), 0);
     result.log_determinant = factor_.log_determinant(factor_.size()) - prior_log_determinant_;
     return result;
   }
@@ -99,7 +99,7 @@ class DenseSolver {
  private:
   /// Fills `x` with the inputs, and `rows` with the weighted derivatives of the prediction and then the residual.
   void jacobian(const Estimate<Real>& estimate, RowRange range, Matrix<Real>& x, Matrix<Real>& rows) const {
-    const RowRange here{.first = 0, .count = range.count};
+    const RowRange here = range.at_top();
     const auto roots = range.of(estimate.root_weights);
     x.resize(range.count, data_->cols());
     rows.resize(range.count, estimate.basis.size() + estimate.frame.size() + 1);

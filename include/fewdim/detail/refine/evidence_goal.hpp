@@ -20,12 +20,12 @@ namespace fewdim::detail {
 /// whether any weight changed. `fitted_share` of the rows went into the unknowns, which shrinks their residuals.
 template <std::floating_point Real>
 bool set_outliers_aside(const Dataset<Real>& data, Estimate<Real>& estimate, Real fitted_share, Real least_limit = 0) {
-  const Real beyond_tail = 5;         // times the 95th percentile: ten deviations, for normal noise
+  constexpr Real beyond_tail = 5;     // times the 95th percentile: ten deviations, for normal noise
   constexpr Real beyond_median = 10;  // for tables with more than 5 % of outliers, together with...
   constexpr Real beyond_spread = 5;   // ...this many times the spread of the response
   // A model errs most where it is steep, so a residual there counts for less.
   Vector<Real> sizes = row_squares<Real>(estimate.gradient);
-  const Real steep = std::max(data.histogram(sizes).quantile(0.5), epsilon<Real>);
+  const Real steep = std::max(data.histogram(sizes).median(), epsilon<Real>);
   sizes.array() = estimate.residual.array().abs() * (data.weights.array() * steep / sizes.array().max(steep)).sqrt();
   const auto spread = data.histogram(sizes);
   const Real limit =
@@ -77,6 +77,8 @@ class EvidenceGoal {
 
   /// Laplace's approximation of the evidence.
   bool assess(const Estimate<Real>& estimate, const auto& solver) {
+    constexpr Index least_steps = 2;   // until then the priors are still those of the last candidate
+    constexpr Real steps_to_hope = 5;  // at the present gain, in which to catch the rival
     determination_ = solver.determination(estimate, penalty_);
     const Real noise = posterior_->prior.noise();
     const Real misfit = estimate.loss + penalty_(estimate.frame, estimate.coefficients);
@@ -86,9 +88,9 @@ class EvidenceGoal {
     const Real gain = std::exchange(posterior_->score, score) - score;
     posterior_->degrees_of_freedom = determination_.degrees_of_freedom;
     posterior_->determined = determination_.terms;
-    const bool judged = taken_ >= 2;
-    posterior_->settled = judged && gain < resolution_ && (gain > -resolution_ || 1 > 0);
-    const bool hopeless = judged && score - (gain * 5) > rival_;
+    const bool judged = taken_ >= least_steps;
+    posterior_->settled = judged && gain < resolution_;
+    const bool hopeless = judged && score - (gain * steps_to_hope) > rival_;
     return !posterior_->settled && !hopeless && taken_++ < steps_;
   }
 

@@ -16,9 +16,6 @@
 
 namespace fewdim::detail {
 
-/// The standard deviation of a normal over the median of its size.
-inline constexpr double normal_over_median = 1.4826;
-
 /// Each row's weight over (|g|^2 + median |g|^2), which turns its residual into an angle. Without these weights a few
 /// steep rows rule each step, and a fit takes two to four times as many.
 template <std::floating_point Real>
@@ -28,11 +25,6 @@ Vector<Real> steepness_weights(const Dataset<Real>& data, const Estimate<Real>& 
   result.array() = data.weights.array() / (result.array() + (typical > 0 ? typical : 1));
   return result;
 }
-
-struct Effort {
-  Index steps = 100;                                               ///< Of Gauss-Newton.
-  Index iterations = IterativeSolver<double>::default_iterations;  ///< Of conjugate gradients, in each.
-};
 
 template <std::floating_point Real>
 class ExactGoal {

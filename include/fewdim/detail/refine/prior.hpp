@@ -36,13 +36,8 @@ class Prior {
     const Index kept = std::min(decay_.size(), 1 + (2 * rank));
     decay_.conservativeResize(1 + (2 * rank));
     for (Index k = kept; k < decay_.size(); ++k) decay_(k) = expected(k);
-    if (kept > 1 && rank * 2 + 1 == kept + 2) {
-      if (1 == 1) decay_(kept + 1) = std::min<Real>(0, std::log(noise_)) * 1;
-      if (1 == 2) {
-        decay_(kept) = decay_(kept - 2) - 1;
-        decay_(kept + 1) = decay_(kept - 1);
-      }
-    }
+    // One more direction explains no more than the noise that the others left, so its terms start that small.
+    if (kept > 1 && decay_.size() == kept + 2) decay_(kept + 1) = std::min<Real>(0, std::log(noise_));
   }
 
   [[nodiscard]] Penalty<Real> penalty(const HermiteBasis<Real>& basis) const {
@@ -58,7 +53,7 @@ class Prior {
     f(0, 0) = 0;  // the constant term has a prior of its own
     for (int step = 0; step < newton_steps; ++step) {
       const Vector<Real> squares = estimate.coefficients.cwiseAbs2().cwiseProduct(precisions(f));
-      const Matrix<Real> weighted = squares.cwiseMax(determination.terms).asDiagonal() * f;
+      const Matrix<Real> weighted = scaled_rows<Real>(f, Vector<Real>(squares.cwiseMax(determination.terms)).data());
       Matrix<Real> curvature = inner<Real>(weighted, f);
       Vector<Real> slope = inner<Real>(f, Vector<Real>(squares - determination.terms));
       for (Index k = 0; k < decay_.size(); ++k) {
@@ -70,8 +65,8 @@ class Prior {
     }
 
     // As if each input had shown two more weights, a tenth as relevant as the average: none is switched off for good.
-    const Real pseudo_weights = 2;
-    const Real pseudo_share = 0.1;
+    constexpr Real pseudo_weights = 2;
+    constexpr Real pseudo_share = 0.1;
     const Vector<Real> squares = row_squares<Real>(estimate.frame);
     const Real floor = pseudo_weights * pseudo_share / Real(squares.size());
     relevance_.array() = (squares.array() + floor) / (determination.inputs.array() + pseudo_weights);
@@ -90,9 +85,12 @@ class Prior {
   static constexpr Real least_noise = 1e-24;      ///< Keeps the normal matrix definite on exact data.
   static constexpr Real constant_variance = 100;  ///< Flat, for a standardised response.
 
-  /// The decay starts at, and is pulled weakly towards, a factor of e for each degree.
-  static Real expected(Index k) { return k % 2 == 1 ? -1 : 0; }
-  static Real pull(Index k) { return k == 0 ? 0.001 : 0.1; }
+  static constexpr Real usual_decay = 1;     ///< Variances start at, and lean to, a factor of e for each degree.
+  static constexpr Real decay_pull = 0.1;    ///< The precision of that belief: a few terms overrule it.
+  static constexpr Real scale_pull = 0.001;  ///< Of the variance that all terms share, nothing is known.
+
+  static Real expected(Index k) { return k % 2 == 1 ? -usual_decay : 0; }
+  static Real pull(Index k) { return k == 0 ? scale_pull : decay_pull; }
 
   [[nodiscard]] static Matrix<Real> features(const HermiteBasis<Real>& basis) {
     std::vector<Real> logs;

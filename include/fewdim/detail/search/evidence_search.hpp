@@ -27,7 +27,7 @@ namespace fewdim::detail {
 template <std::floating_point Real>
 bool suits_dense_solver(const Dataset<Real>& data, Shape shape) {
   constexpr Index most_entries = 1200;  // of the frame
-  const Real most_work = 2e7;
+  constexpr Real most_work = 2e7;       // rows times inputs squared
   const Index n = data.cols();
   return n * shape.most_rank(n) <= most_entries && data.count * Real(n * n) <= most_work;
 }
@@ -64,43 +64,59 @@ class EvidenceSearch {
     if (dense_ || hint.rank() == 0) best = climb(std::move(best), hint.rank() > 0 ? hint.rank() : most_rank());
     if (hint.rank() > 0) {
       Posterior<Real> hinted = adopt(hint);
-      if (!dense_ || merit(hinted) < merit(best) + 0 * data().count) {
-        hinted = enriched(std::move(hinted));
-      }
+      if (!dense_ || merit(hinted) < merit(best)) hinted = enriched(std::move(hinted), Growth::richer);
       if (beats(hinted, best)) best = std::move(hinted);
       if (best.estimate.rank() + 1 >= hint.rank()) best = climb(std::move(best), most_rank());
     }
-    return lower_degree(enriched(std::move(best), true));
+    if (best.estimate.basis.size() >= cheap_terms) best = enriched(std::move(best), Growth::last);
+    return lower_degree(std::move(best));
   }
 
+  /// Refines until a step gains far less than the statistical error, which is about one nat for each degree of freedom.
   void finish(Posterior<Real>& posterior) const {
-    refine(posterior, {.steps = Index(100), .resolution = 0.1 + 0.01 * posterior.degrees_of_freedom});
+    constexpr Real least_gain = 0.1;
+    constexpr Real gain_for_each_freedom = 0.01;
+    refine(posterior, {.steps = Effort{}.steps,
+                       .resolution = least_gain + (gain_for_each_freedom * posterior.degrees_of_freedom)});
   }
 
  private:
   struct Care {
-    Index steps;
-    Real resolution;  ///< In nats.
+    Index steps = 0;
+    Real resolution = 0;  ///< In nats.
     Real rival = no_rival;
   };
 
   static constexpr Real no_rival = std::numeric_limits<Real>::infinity();
-  [[nodiscard]] Real resolution() const { return 0.5 + 0.004 * data().count; }
+  static constexpr Index cheap_terms = 60;  ///< Up to here a second try costs little.
+  // A larger model must earn its place by so many nats, as the search itself gains a little on pure noise.
+  static constexpr Real cost_of_direction = 3;
+  static constexpr Real cost_of_degree = 1;
+
+  /// A gain in the score that is worth a step: with many rows, one that lowers the squared error by about 1 %.
+  [[nodiscard]] Real resolution() const {
+    constexpr Real least = 0.5;
+    constexpr Real for_each_row = 0.004;
+    return least + (for_each_row * data().count);
+  }
+
   [[nodiscard]] Care thorough(Real rival = no_rival) const {
-    return {.steps = Index(15), .resolution = resolution(), .rival = rival};
+    constexpr Index steps_to_compare = 15;
+    return {.steps = steps_to_compare, .resolution = resolution(), .rival = rival};
   }
 
   [[nodiscard]] const Dataset<Real>& data() const { return context_.data; }
   [[nodiscard]] Index most_rank() const { return std::min(shape_.most_rank(data().cols()), Shape::most_chosen_rank); }
-  [[nodiscard]] Index most_degree() const { return shape_.degree.value_or(Index(12)); }
+  [[nodiscard]] Index most_degree() const { return shape_.degree.value_or(Shape::most_noisy_degree); }
 
-  /// A larger model must earn its place by a margin, as the search itself gains a little on pure noise.
   [[nodiscard]] Real merit(const Posterior<Real>& posterior) const {
     const Estimate<Real>& estimate = posterior.estimate;
+    constexpr Real interpolating = 0.9;
     const bool too_few = shape_.rank && estimate.rank() < most_rank();
-    const bool interpolates = estimate.rank() > 1 && !shape_.rank && posterior.degrees_of_freedom > 0.9 * data().count;
+    const bool interpolates =
+        estimate.rank() > 1 && !shape_.rank && posterior.degrees_of_freedom > interpolating * data().count;
     if (too_few || interpolates) return no_rival;
-    return posterior.score + (3 * Real(estimate.rank())) + (1 * Real(estimate.degree()));
+    return posterior.score + (cost_of_direction * Real(estimate.rank())) + (cost_of_degree * Real(estimate.degree()));
   }
 
   [[nodiscard]] bool beats(const Posterior<Real>& challenger, const Posterior<Real>& holder) const {
@@ -122,12 +138,8 @@ class EvidenceSearch {
         {.rank = estimate.rank(), .degree = estimate.degree(), .score = static_cast<double>(posterior.score)});
   }
 
-  [[nodiscard]] HermiteBasis<Real> terms_for(const Posterior<Real>& posterior, Index degree, Real growth,
-                                             bool last = false) const {
-    const auto fresh = static_cast<Index>(growth > 0 ? growth * Real(posterior.estimate.basis.size()) + 25 : 0);
-    const auto all = static_cast<Index>(std::min<Real>(2 * data().count, last ? 500 : 300));
-    const Real drowned = 0.1 + (last || growth == 0 ? 0 : 0.0003 * data().count);
-    return TermChoice<Real>(posterior).best({.degree = degree, .fresh = fresh, .all = all, .drowned = drowned});
+  [[nodiscard]] HermiteBasis<Real> terms_for(const Posterior<Real>& posterior, Index degree, Growth growth) const {
+    return TermChoice<Real>(posterior).best(degree, growth, data().count);
   }
 
   [[nodiscard]] Posterior<Real> with_terms(Posterior<Real> posterior, HermiteBasis<Real> terms, Care care) const {
@@ -136,35 +148,46 @@ class EvidenceSearch {
     return posterior;
   }
 
+  /// How many misses in a row end a search from here.
+  [[nodiscard]] int tries(const Posterior<Real>& latest, Index twice_up_to) const {
+    if (context_.monitor.halted()) return 0;
+    return latest.estimate.basis.size() <= twice_up_to ? 2 : 1;
+  }
+
   /// Raises the degree and adds terms, until that twice gains nothing: an odd or an even link skips every other degree.
-  [[nodiscard]] Posterior<Real> enriched(Posterior<Real> best, bool last = false) const {
-    if (best.estimate.rank() == 0 || (last && best.estimate.basis.size() < 60)) return best;
+  [[nodiscard]] Posterior<Real> enriched(Posterior<Real> best, Growth growth) const {
+    constexpr Index by_twos_from = 4;  // a degree this high suggests a smooth function, and no polynomial
+    constexpr Real least_fresh_share = 0.05;
+    if (best.estimate.rank() == 0) return best;
     Posterior<Real> latest = best;
-    for (int misses = 0; misses < (latest.estimate.basis.size() <= 60 ? 2 : 1) && !context_.monitor.halted();) {
+    for (int misses = 0; misses < tries(latest, cheap_terms);) {
       const Index was = latest.estimate.degree();
-      HermiteBasis<Real> terms = terms_for(latest, std::min(most_degree(), was + (was >= 4 ? 2 : 1)), 0.6, last);
+      HermiteBasis<Real> terms =
+          terms_for(latest, std::min(most_degree(), was + (was >= by_twos_from ? 2 : 1)), growth);
       const auto is_new = [&](Index m) { return !latest.estimate.basis.find(terms.term(m)); };
       const auto fresh = std::ranges::count_if(std::views::iota(Index{0}, terms.size()), is_new);
-      if (Real(fresh) <= Real(terms.size()) * 0.05) break;
+      if (Real(fresh) <= Real(terms.size()) * least_fresh_share) break;
       latest = with_terms(std::move(latest), std::move(terms), thorough(best.score));
       const Real gain = merit_of_terms(best) - merit_of_terms(latest);
-      misses = gain > resolution() * 1 ? 0 : misses + 1;
+      misses = gain > resolution() ? 0 : misses + 1;
       if (gain > 0) best = latest;
     }
     return best;
   }
 
   [[nodiscard]] Real merit_of_terms(const Posterior<Real>& posterior) const {
-    return posterior.score + (shape_.degree ? 0 : 1 * Real(posterior.estimate.degree()));
+    return posterior.score + (shape_.degree ? 0 : cost_of_degree * Real(posterior.estimate.degree()));
   }
 
   [[nodiscard]] Posterior<Real> lower_degree(Posterior<Real> best) const {
+    constexpr Index most_terms = 200;  // so many were each chosen for their worth
+    constexpr Real lost = 20;          // nats, from which a still lower degree will not recover
+    if (shape_.degree || best.estimate.basis.size() > most_terms) return best;
     int misses = 0;
-    for (Index degree = best.estimate.degree() - 1;
-         !shape_.degree && degree >= 1 && misses < 2 && !context_.monitor.halted(); --degree) {
-      if (best.estimate.basis.size() > 200) break;
-      Posterior<Real> trial = with_terms(best, terms_for(best, degree, 0), thorough(best.score + 1));
-      if (trial.score > best.score + 20) break;
+    for (Index degree = best.estimate.degree() - 1; degree >= 1 && misses < tries(best, most_terms); --degree) {
+      Posterior<Real> trial =
+          with_terms(best, terms_for(best, degree, Growth::none), thorough(best.score + cost_of_degree));
+      if (trial.score > best.score + lost) break;
       misses = beats(trial, best) ? 0 : misses + 1;
       if (misses == 0) best = std::move(trial);
     }
@@ -174,22 +197,23 @@ class EvidenceSearch {
   /// Tries each seed for a few steps, and goes on with the best.
   [[nodiscard]] Posterior<Real> add_direction(const Posterior<Real>& from) const {
     constexpr Index lanczos_steps = 16;
+    constexpr Index seed_steps = 2;
     const Index rank = from.estimate.rank() + 1;
     const Index degree = std::min(most_degree(), std::max<Index>(3, from.estimate.degree()));
     const auto moments = moment_seed(data(), from.estimate, 3, 1);
     Matrix<Real> seeds = moments.directions;
-    if (rank < data().cols() && (!moments.significant || from.estimate.basis.size() <= 60)) {
+    if (rank < data().cols() && (!moments.significant || from.estimate.basis.size() <= cheap_terms)) {
       seeds = side_by_side<Real>(seeds, spectral_seeds(data(), from.estimate, 1, lanczos_steps, context_.random));
     }
     Posterior<Real> wider = from;
     wider.prior.set_rank(rank);
-    const HermiteBasis<Real> terms = terms_for(wider, degree, 0.3);
+    const HermiteBasis<Real> terms = terms_for(wider, degree, Growth::new_direction);
     std::vector<Posterior<Real>> trials;
     for (Index k = 0; k < seeds.cols(); ++k) {
       Posterior<Real> trial = wider;
       append_directions<Real>(data(), trial.estimate, seeds.col(k));
       Care care = thorough(from.score);
-      if (seeds.cols() > 1) care.steps = Index(2);
+      if (seeds.cols() > 1) care.steps = seed_steps;
       trials.push_back(with_terms(std::move(trial), terms, care));
     }
     Posterior<Real>& best = *std::ranges::min_element(trials, {}, &Posterior<Real>::score);
@@ -198,11 +222,11 @@ class EvidenceSearch {
   }
 
   [[nodiscard]] Posterior<Real> climb(Posterior<Real> best, Index top) const {
+    constexpr Index twice_up_to = 100;  // terms: two directions may matter only together
     Posterior<Real> latest = best;
-    for (int misses = 0; latest.estimate.rank() < top && misses < (latest.estimate.basis.size() <= 100 ? 2 : 1) &&
-                         !context_.monitor.halted();) {
-      latest = enriched(add_direction(latest));
-      misses = merit(best) == no_rival || merit(latest) < merit(best) - 1 * resolution() ? 0 : misses + 1;
+    for (int misses = 0; latest.estimate.rank() < top && misses < tries(latest, twice_up_to);) {
+      latest = enriched(add_direction(latest), Growth::richer);
+      misses = merit(best) == no_rival || merit(latest) < merit(best) - resolution() ? 0 : misses + 1;
       if (beats(latest, best)) best = latest;
     }
     return best;

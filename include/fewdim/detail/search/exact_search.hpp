@@ -24,8 +24,12 @@ template <std::floating_point Real>
 class ExactSearch {
  public:
   ExactSearch(const Context<Real>& context, Shape shape, std::vector<Candidate>& candidates)
-      : context_(context), shape_(shape), candidates_(&candidates), blank_(blank_estimate(context)), best_{blank_} {
-    best_score_ = score(blank_);
+      : context_(context),
+        shape_(shape),
+        candidates_(&candidates),
+        blank_(blank_estimate(context)),
+        best_{blank_},
+        best_score_(score(blank_)) {
     if (shape.rank) best_score_ = std::numeric_limits<Real>::infinity();
   }
 
@@ -66,7 +70,8 @@ class ExactSearch {
 
   [[nodiscard]] bool affordable(Index rank, Index degree) const {
     const double terms = term_count(rank, shape_.degree.value_or(degree));
-    const double most_terms = 260 + static_cast<double>(data().cols());
+    constexpr double cheap_terms = 260;  // more are left to the priors, which can drop terms
+    const double most_terms = cheap_terms + static_cast<double>(data().cols());
     return (terms <= most_terms || shape_.degree) &&
            unknown_count(data().cols(), rank, shape_.degree.value_or(degree)) + std::min(terms, 1 + (terms / 4)) <
                data().count;
@@ -74,7 +79,7 @@ class ExactSearch {
 
   [[nodiscard]] Index most_degree(Index rank) const {
     Index degree = 1;
-    while (degree < Shape::most_chosen_degree && affordable(rank, degree + 1)) ++degree;
+    while (degree < Shape::most_exact_degree && affordable(rank, degree + 1)) ++degree;
     return shape_.degree.value_or(degree);
   }
 
@@ -129,7 +134,7 @@ class ExactSearch {
   /// Alternates steps with choices of the degree, for as long as the misfit falls fast.
   [[nodiscard]] Attempt<Real> settle(Estimate<Real> estimate, Effort effort) const {
     constexpr int most_rounds = 12;
-    const Real fast = 0.7;
+    constexpr Real fast = 0.7;
     Attempt<Real> attempt{std::move(estimate)};
     Real before = misfit(data(), attempt.estimate);
     for (int round = 0; round < most_rounds; ++round) {
@@ -171,7 +176,7 @@ class ExactSearch {
   std::vector<Candidate>* candidates_;
   Estimate<Real> blank_;
   Attempt<Real> best_;
-  Real best_score_ = 0;
+  Real best_score_;
 };
 
 }  // namespace fewdim::detail

@@ -28,11 +28,8 @@ class MessagePassing {
         frame_(start.frame),
         centres_(trust * start.z),
         covariance_((1 - (trust * trust)) * Matrix<Real>::Identity(start.rank(), start.rank())),
-        means_(start.z) {
-    const Real mean = data.mean(data.y.cwiseMin(farthest).cwiseMax(-farthest));
-    variance_ = data.mean((data.y.array().min(farthest).max(-farthest) - mean).square());
-    noise_ = first_noise * variance_;
-  }
+        means_(start.z),
+        variance_(variance_of(data)) {}
 
   [[nodiscard]] const Matrix<Real>& frame() const { return frame_; }
 
@@ -46,8 +43,8 @@ class MessagePassing {
     const auto of_gain = [&](auto function) {
       return gained.map([&](Real value) { return function(std::max(value, least_precision)); });
     };
-    const Matrix<Real> evidence =
-        data_->weights.asDiagonal() * (product<Real>(means_, sharpened) - product<Real>(centres_, precision));
+    const Matrix<Real> evidence = scaled_rows<Real>(
+        Matrix<Real>(product<Real>(means_, sharpened) - product<Real>(centres_, precision)), data_->weights.data());
     const Matrix<Real> frame = product<Real>(data_->whitening.solve(data_->table.transposed_times(evidence)),
                                              of_gain([&](Real gain) { return 1 / ((gain + alpha) * data_->count); }));
     if (!std::isfinite(frame.squaredNorm())) return false;
@@ -65,6 +62,11 @@ class MessagePassing {
   static constexpr Real least_precision = 1e-3;
   static constexpr Real farthest = 100;  ///< Responses beyond this many spreads are cut off.
   static constexpr Index points_for_each_direction = 64;
+
+  static Real variance_of(const Dataset<Real>& data) {
+    const Vector<Real> y = data.y.cwiseMin(farthest).cwiseMax(-farthest);
+    return data.mean(y.cwiseAbs2()) - std::pow(data.mean(y), Real{2});
+  }
 
   /// Points that all rows share, with mean 0 and exactly the present covariance.
   Matrix<Real> offsets(Random& random) const {
@@ -128,8 +130,8 @@ class MessagePassing {
   Matrix<Real> centres_;     ///< Where the other rows put each row's projection...
   Matrix<Real> covariance_;  ///< ...and how surely.
   Matrix<Real> means_;       ///< Where it lies once its own response is heard too.
-  Real variance_ = 1;
-  Real noise_ = 1;
+  Real variance_;
+  Real noise_ = first_noise * variance_;
 };
 
 }  // namespace fewdim::detail

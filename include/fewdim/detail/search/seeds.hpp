@@ -79,8 +79,7 @@ void append_directions(const Dataset<Real>& data, Estimate<Real>& estimate, cons
 /// Turns the frame to the eigenvectors of the mean of w g g^T, keeps the `count` strongest, and zeroes the polynomial.
 template <std::floating_point Real>
 void keep_strongest(const Dataset<Real>& data, Estimate<Real>& estimate, Index count) {
-  const Matrix<Real> weighted = estimate.root_weights.asDiagonal() * estimate.gradient;
-  const auto strength = spectrum(data.sum().inner(weighted, weighted));
+  const auto strength = estimate.information(data);
   const auto kept = Panel<const Real>(strength.vectors).columns(0, count);
   estimate.frame = product<Real>(estimate.frame, kept);
   estimate.z = product<Real>(estimate.z, kept);

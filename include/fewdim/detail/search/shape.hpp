@@ -14,7 +14,8 @@ namespace fewdim::detail {
 /// The rank and degree that the caller fixed, if any.
 struct Shape {
   static constexpr Index most_chosen_rank = 8;
-  static constexpr Index most_chosen_degree = 16;
+  static constexpr Index most_exact_degree = 16;
+  static constexpr Index most_noisy_degree = 12;  ///< Higher ones gained nothing on real tables.
 
   std::optional<Index> rank;
   std::optional<Index> degree;

@@ -7,9 +7,10 @@
 #include <fewdim/detail/search/message_passing.hpp>
 #include <fewdim/detail/search/seeds.hpp>
 #include <fewdim/detail/symmetric.hpp>
-#include <fewdim/grassmann.hpp>
 #include <fewdim/types.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -30,8 +31,8 @@ class WarmStart {
     const Estimate<Real> joint = refined(context_, together()).estimate;
     if (done(joint)) return std::move(*best_);
 
-    const bool near_limit = rank_ <= most_passed_rank && data().count <= Real(passing_rows * rank_ * data().cols());
-    for (int round = 0; round < (near_limit ? 3 : 1); ++round) {
+    const bool near_limit = rank_ <= most_passed_rank && few_rows();
+    for (int round = 0; round < (near_limit ? passing_rounds : 1); ++round) {
       if (near_limit && round == 0 && done(by_message_passing(joint))) break;
       if (near_limit && done(by_message_passing(best_->estimate))) break;
       if (rank_ > 1 && done(reseeded(best_->estimate))) break;
@@ -42,24 +43,31 @@ class WarmStart {
  private:
   static constexpr Index lanczos_steps = 20;
   static constexpr Index most_passed_rank = 3;  ///< Beyond it, a few points no longer cover a row's uncertainty.
-  static constexpr Index passing_rows = 8;      ///< For each entry of the frame.
-  static constexpr Index agreeing_rows = 4;     ///< Likewise: with fewer, two starts can share a false minimum.
+  static constexpr Index plenty_of_rows = 8;    ///< For each entry of the frame.
+  static constexpr int passing_rounds = 3;      ///< Later ones seldom succeed.
+  static constexpr Index agreeing_rows = 4;     ///< For each entry: with fewer, two starts can share a false minimum.
   static constexpr Real agreeing_distance = 0.05;
 
   [[nodiscard]] const Dataset<Real>& data() const { return context_.data; }
+
+  [[nodiscard]] bool few_rows() const { return data().count <= Real(plenty_of_rows * rank_ * data().cols()); }
 
   [[nodiscard]] Estimate<Real> from_frame(const Matrix<Real>& frame) const {
     return extended(data(), blank_, frame, degree_);
   }
 
+  /// The chordal distance. Projections are orthonormal over the rows, so their products are the cosines.
+  [[nodiscard]] Real distance(const Estimate<Real>& first, const Estimate<Real>& second) const {
+    const Real rows = data().sum().total(static_cast<Real>(data().rows()));
+    return std::sqrt(
+        std::max<Real>(Real(rank_) - (data().sum().inner(first.z, second.z).squaredNorm() / (rows * rows)), 0));
+  }
+
   /// Keeps the better of `attempt` and the best so far. Returns whether the search is over.
   bool offer(Attempt<Real> attempt) {
     if (best_ && !attempt.solved) {
-      const auto white = [&](const Attempt<Real>& of) {
-        return orthonormalised(data().whitening.to_white(of.estimate.frame));
-      };
       const bool agreed = data().count >= Real(agreeing_rows * rank_ * data().cols()) &&
-                          chordal_distance(white(attempt), white(*best_)) < agreeing_distance;
+                          distance(attempt.estimate, best_->estimate) < agreeing_distance;
       if (misfit(data(), best_->estimate) <= misfit(data(), attempt.estimate)) attempt = std::move(*best_);
       attempt.agreed = agreed;
     }
@@ -71,7 +79,8 @@ class WarmStart {
   [[nodiscard]] Estimate<Real> by_moments() const {
     Estimate<Real> estimate = grown(context_, blank_, degree_, rank_);
     while (estimate.rank() < rank_) {
-      estimate = refined(context_, std::move(estimate), {.steps = Index(1), .iterations = Index(2)}).estimate;
+      // With few rows the next direction stands out only after a step on those found.
+      if (few_rows()) estimate = refined(context_, std::move(estimate), {.steps = 1, .iterations = 2}).estimate;
       const Index missing = rank_ - estimate.rank();
       estimate = grown(context_, std::move(estimate), degree_, missing);
     }

@@ -3,9 +3,9 @@
 /// The fit by GeoSGD: a start from rows that are kept, and then a stream of rows in their standardised, whitened units.
 
 #include <fewdim/dataset.hpp>
-#include <fewdim/detail/outcome.hpp>
+#include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/table_fit.hpp>
 #include <fewdim/detail/sample_source.hpp>
-#include <fewdim/detail/table_fit.hpp>
 #include <fewdim/geo_sgd.hpp>
 #include <fewdim/types.hpp>
 
@@ -23,7 +23,7 @@ inline constexpr double streaming_rows = 5;
 /// the rows are too few for GeoSGD to finish on.
 template <std::floating_point Real>
 Outcome<Real> rough_fit(Dataset<Real>& data, Call<Real>& call) {
-  const Real rough_tolerance = 1e-3;
+  constexpr Real rough_tolerance = 1e-3;
   const Options& options = call.options;
   const Shape shape = shape_of(options, data.cols());
   if (!shape.fixed() || data.count < streaming_rows * unknown_count(data.cols(), *shape.rank, *shape.degree)) {

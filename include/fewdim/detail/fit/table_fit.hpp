@@ -3,8 +3,8 @@
 /// The fit of a dataset by Gauss-Newton: without priors first, and with them where a residual stays.
 
 #include <fewdim/dataset.hpp>
-#include <fewdim/detail/call.hpp>
-#include <fewdim/detail/outcome.hpp>
+#include <fewdim/detail/fit/call.hpp>
+#include <fewdim/detail/fit/outcome.hpp>
 #include <fewdim/detail/refine/dense_solver.hpp>
 #include <fewdim/detail/refine/evidence_goal.hpp>
 #include <fewdim/detail/search/attempt.hpp>
@@ -86,7 +86,7 @@ Outcome<Real> noisy_outcome(const Dataset<Real>& data, Shape shape, Posterior<Re
 /// With far more rows than unknowns, a sample on which to search without priors. Whitens `data` either way.
 template <std::floating_point Real>
 std::optional<Dataset<Real>> whiten_and_sample(Dataset<Real>& data, Shape shape, Random& random) {
-  const double least_rows = 2048;  // fewer save nothing
+  constexpr double least_rows = 2048;  // fewer save nothing
   constexpr double rows_for_each_unknown = 12;
   constexpr double worthwhile = 2.5;
   const Index rank = std::min(shape.rank.value_or(3), data.cols());

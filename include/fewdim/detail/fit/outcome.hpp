@@ -3,8 +3,8 @@
 /// From an estimate to what the caller gets: the model in the caller's units, its error bars, and the summary.
 
 #include <fewdim/dataset.hpp>
-#include <fewdim/detail/call.hpp>
 #include <fewdim/detail/estimate.hpp>
+#include <fewdim/detail/fit/call.hpp>
 #include <fewdim/detail/products.hpp>
 #include <fewdim/detail/symmetric.hpp>
 #include <fewdim/model.hpp>
@@ -43,7 +43,7 @@ struct Outcome {
 /// first order. An outlier counts in it unless its response lies far outside those of the other rows: the model may
 /// be what is wrong.
 template <std::floating_point Real>
-void measure_errors(const Dataset<Real>& data, const Outcome<Real>& outcome, Summary& summary) {
+std::pair<Real, Real> measure_errors(const Dataset<Real>& data, const Outcome<Real>& outcome, Summary& summary) {
   const Estimate<Real>& estimate = outcome.estimate;
   Vector<Real> range = Vector<Real>::Zero(2);
   for (Index i = 0; i < data.rows(); ++i) {
@@ -74,6 +74,7 @@ void measure_errors(const Dataset<Real>& data, const Outcome<Real>& outcome, Sum
   const Real variation = sums(2) - (sums(1) * sums(1) / sums(0));
   summary.training_error = variation > 0 ? static_cast<double>(sums(3) / variation) : 0;
   summary.expected_error = variation > 0 ? static_cast<double>(sums(4) / variation) : 0;
+  return {sums(1) / sums(0), std::sqrt(std::max<Real>(variation, 0) / sums(0))};
 }
 
 /// The deviation of the noise that gives 95 % of the residuals an interval that holds them, whatever their tails.
@@ -102,8 +103,7 @@ Uncertainty<Real> unit_uncertainty(const Dataset<Real>& data, Outcome<Real>& out
   result.coefficients *= std::sqrt(data.count / seen);
   if (r == 0 || r == n) return result;
 
-  const Matrix<Real> weighted = estimate.root_weights.asDiagonal() * estimate.gradient;
-  const auto information = spectrum(data.sum().inner(weighted, weighted));
+  const auto information = estimate.information(data);
   const Real spare = std::max<Real>(seen - outcome.degrees_of_freedom, 1) / data.count;
   Vector<Real> shares = Vector<Real>::Zero(n);
   result.directions = information.vectors;
@@ -130,6 +130,25 @@ Uncertainty<Real> unit_uncertainty(const Dataset<Real>& data, Outcome<Real>& out
   return result;
 }
 
+/// The polynomial is in doubt where its own standard error is large beside the spread of y, the noise and its own size.
+/// A few random draws of its error stand in for that standard error, which would cost M^2 for each prediction.
+template <std::floating_point Real>
+Matrix<Real> doubts_of(const ModelParts<Real>& parts, Real mean, Real deviation) {
+  constexpr Index draws = 7;  // with the polynomial itself, two tiles of the thin product
+  constexpr Real of_deviation = 0.25;
+  constexpr Real of_noise = 2;
+  constexpr Real of_itself = 0.05;  // a polynomial that is known better than this may be followed as far as one likes
+  const Uncertainty<Real>& spread = parts.uncertainty;
+  const Real limit = std::max(of_deviation * deviation, of_noise * spread.noise);
+  if (spread.coefficients.size() == 0 || !(limit > 0)) return {};
+  Vector<Real> itself = parts.coefficients;
+  itself(0) -= mean;
+  itself *= of_itself / limit;
+  Matrix<Real> errors = product<Real>(spread.coefficients, Random().gaussian<Real>(itself.size(), draws));
+  errors /= limit * std::sqrt(Real{draws});
+  return side_by_side<Real>(itself, errors);
+}
+
 /// Adds directions on which the polynomial does not depend, where the caller asked for more than the data show.
 template <std::floating_point Real>
 void pad_to_rank(const Dataset<Real>& data, Index rank, ModelParts<Real>& parts) {
@@ -151,7 +170,8 @@ void pad_to_rank(const Dataset<Real>& data, Index rank, ModelParts<Real>& parts)
 
 /// `rank` and `degree` are the least that the model reports.
 template <std::floating_point Real>
-ModelParts<Real> model_parts(const Dataset<Real>& data, Outcome<Real> outcome, Index rank, Index degree) {
+ModelParts<Real> model_parts(const Dataset<Real>& data, Outcome<Real> outcome, std::pair<Real, Real> response,
+                             Index rank, Index degree) {
   const Real noise = data.scale * calibrated_noise(data, outcome);
   Uncertainty<Real> spread = outcome.exact ? Uncertainty<Real>{} : unit_uncertainty(data, outcome);
   spread.noise = noise;
@@ -167,6 +187,9 @@ ModelParts<Real> model_parts(const Dataset<Real>& data, Outcome<Real> outcome, I
                          .coefficients = std::move(estimate.coefficients),
                          .degree = std::max(degree, estimate.degree()),
                          .uncertainty = std::move(spread)};
+  const auto [mean, deviation] = response;
+  if (parts.basis.degree() > 1)
+    parts.uncertainty.doubts = doubts_of(parts, data.centre + (data.scale * mean), data.scale * deviation);
   pad_to_rank(data, std::min(rank, data.cols()), parts);
   parts.frame = data.table.units().expand(parts.frame, false);
   return parts;
@@ -196,8 +219,8 @@ Fitted<Real> report(const Dataset<Real>& data, Outcome<Real> outcome, const Call
   const Real asked = static_cast<Real>(unknown_count(data.cols(), std::min(rank, data.cols()), degree));
   summary.short_table =
       std::max(outcome.rows_seen, data.count) < std::max({outcome.estimate.unknowns(), asked, Real(data.cols())});
-  measure_errors(data, outcome, summary);
-  return {.parts = model_parts(data, std::move(outcome), rank, degree), .summary = std::move(summary)};
+  const auto response = measure_errors(data, outcome, summary);
+  return {.parts = model_parts(data, std::move(outcome), response, rank, degree), .summary = std::move(summary)};
 }
 
 }  // namespace fewdim::detail

@@ -3,10 +3,10 @@
 /// The fit from a sampler: it keeps as few rows as give a start that can be trusted.
 
 #include <fewdim/dataset.hpp>
-#include <fewdim/detail/outcome.hpp>
+#include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/stream_fit.hpp>
+#include <fewdim/detail/fit/table_fit.hpp>
 #include <fewdim/detail/sample_source.hpp>
-#include <fewdim/detail/stream_fit.hpp>
-#include <fewdim/detail/table_fit.hpp>
 #include <fewdim/types.hpp>
 
 #include <algorithm>
@@ -57,7 +57,7 @@ class SamplerFit {
     const Shape shape = shape_of(call_->options, n);
     const auto unknowns = static_cast<Real>(unknown_count(n, shape.rank.value_or(1), shape.degree.value_or(3)));
     if (call_->options.paper.threshold_share)
-      return std::min(rows_for_threshold * unknowns, std::max(Real(source_->left() / 2), Real(least_rows)));
+      return std::min(rows_for_threshold * unknowns, std::max(Real(source_->left()) / 2, Real(least_rows)));
     if (shape.fixed()) return std::max<Real>(streaming_rows * unknowns, least_rows_kept);
     return std::max({rows_under_noise * Real(n), Real{streaming_rows} * unknowns, least_rows_to_choose});
   }
