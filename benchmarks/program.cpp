@@ -81,7 +81,7 @@ void measure_reading(Report& report) {
   constexpr Index inputs = 49;
   const Index rows = report.choose(200'000, 2'000);
   Table& table = report.table(std::format("Reading a text table of {} x {}", rows, inputs + 1),
-                              {"numbers", "file, MB", "MB/s", "peak memory of a whole fit, over the numbers"});
+                              {"numbers", "file, MB", "MB/s", "peak memory over the numbers: reading", "a whole fit"});
   const ScratchFolder scratch;
   const std::string path = scratch / "table.csv";
   for (const Dialect& dialect :
@@ -91,9 +91,10 @@ void measure_reading(Report& report) {
     write_text(path, {inputs, Link::square()}, rows, dialect);
     const double megabytes = 1e-6 * static_cast<double>(std::filesystem::file_size(path));
     const double peak = quickest({FEWDIM_PROGRAM, "fit", path, "--rank=1", "--degree=2", "--threads=1"}, 1).peak_bytes;
-    const double time = best_seconds([&] { read_all(*program::open_table(path)); });
-    table.add({dialect.name, megabytes, megabytes / time,
-               peak / static_cast<double>(rows * (inputs + 1) * Index{sizeof(double)})});
+    const auto read = [&path] { read_all(*program::open_table(path)); };
+    const auto held = static_cast<double>(rows * (inputs + 1) * Index{sizeof(double)});
+    table.add({dialect.name, megabytes, megabytes / best_seconds(read), peak_bytes_during(read) / held, peak / held});
+    forget_peak_memory();
   }
 }
 

@@ -18,18 +18,14 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(fewdim_program_commands STATIC ${sources})
 target_include_directories(fewdim_program_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(fewdim_program_commands PUBLIC FEWDIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fewdim_program_commands PUBLIC fewdim_program_io PRIVATE fewdim_compiled_fit)
+target_link_libraries(fewdim_program_commands PUBLIC fewdim_program_io PRIVATE fewdim_compiled_fit fewdim_compiled_tensor)
 
 add_executable(fewdim_program main.cpp)
 set_target_properties(fewdim_program PROPERTIES OUTPUT_NAME fewdim)
 target_link_libraries(fewdim_program PRIVATE fewdim_program_commands CLI11::CLI11)
 
-# Most of a small file's compile time goes to its headers, so a library's files are compiled together. The tensor solver
-# stays apart and builds beside them, unless the whole build asks for one unit a target.
+# Most of a small file's compile time goes to its headers, so a library's files are compiled together.
 set_target_properties(fewdim_program_io fewdim_program_commands PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-if(NOT CMAKE_UNITY_BUILD)
-  set_source_files_properties(decompose.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-endif()
 
 add_executable(fewdim_make_wing_weight ../data/make_wing_weight.cpp)
 set_target_properties(fewdim_make_wing_weight PROPERTIES OUTPUT_NAME make_wing_weight)

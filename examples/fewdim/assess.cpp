@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 #include <ranges>
+#include <utility>
 
 namespace fewdim::program {
 namespace {
@@ -46,9 +47,31 @@ void add_points(Findings& findings, const RowsOf& some, Point::Kind kind, int th
   }
 }
 
+/// Each input's share of the mean squared change in the predictions when that input alone is taken from another row:
+/// Jansen's estimate of its total effect, over the table's own values. Slopes would overrate a steep, narrow edge.
 Vector<double> importance(const LowRankPolynomial<double>& polynomial, const RowMatrix<double>& x, int threads) {
-  const Matrix<double> slopes = polynomial.gradient(x, threads) * polynomial.parts().inputs.deviation.asDiagonal();
-  return slopes.colwise().norm().transpose().normalized().cwiseAbs2();
+  constexpr Index pairs = 2000;  // Each share is then good to a few parts in a hundred of itself.
+  Vector<double> changes = Vector<double>::Zero(polynomial.dimension());
+  if (polynomial.rank() == 0) return changes;
+  const Matrix<double> projected = polynomial.project(x, threads);
+  Matrix<double> from(pairs, polynomial.rank());
+  std::vector<std::pair<Index, Index>> rows;
+  Random random;
+  for (Index k = 0; k < pairs; ++k) {
+    rows.emplace_back(k % x.rows(), random.below(x.rows()));
+    from.row(k) = projected.row(rows.back().first);
+  }
+  const Vector<double> before = polynomial.predict_projected(from);
+  const Matrix<double> directions = polynomial.directions();
+  for (const auto [i, deviation] : std::views::enumerate(polynomial.parts().inputs.deviation)) {
+    if (deviation == 0) continue;
+    const Vector<double> input = x.col(i) / deviation;
+    Matrix<double> to = from;
+    for (const auto [k, pair] : std::views::enumerate(rows))
+      to.row(k) += (input(pair.second) - input(pair.first)) * directions.row(i);
+    changes(i) = (polynomial.predict_projected(to) - before).stableNorm();
+  }
+  return changes.stableNormalized().cwiseAbs2();
 }
 
 double usual_margin(const LowRankPolynomial<double>& polynomial, const RowsOf& fitted, int threads) {
@@ -101,10 +124,15 @@ void assess_test(Findings& findings, const RowsOf& tested, const std::optional<s
         polynomial.predict(tested.runs.copy(rows, polynomial.dimension()), threads);
   }
   const double spread = (actual.array() - actual.mean()).matrix().stableNorm();
-  const double error = std::pow((actual - predicted).stableNorm() / spread, 2);
+  const Vector<double> misses = ((actual - predicted) / spread).cwiseAbs2();
+  const double error = misses.sum();
+  Index worst = 0;
+  const double worst_miss = misses.maxCoeff(&worst);
   findings.test = {.table = table.transform(file_name),
                    .rows = std::ssize(tested.rows),
                    .error = actual.minCoeff() < actual.maxCoeff() ? error : std::numeric_limits<double>::quiet_NaN(),
+                   .worst = tested.runs.file().place(tested.rows[static_cast<std::size_t>(worst)]),
+                   .worst_share = worst_miss / error,
                    .failed = table ? places({.runs = tested.runs, .rows = tested.runs.failed()}) : std::vector<Index>(),
                    .unit = std::string(tested.runs.file().unit())};
   add_points(findings, {.runs = tested.runs, .rows = thinned(tested.rows, most_other_points)}, Point::Kind::tested,

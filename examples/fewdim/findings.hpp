@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Test {
   std::optional<std::string> table;  ///< Unset: they were held out.
   Index rows = 0;
   double error = 0;           ///< 1 - R^2, or NaN where their target is constant.
+  Index worst = 0;            ///< The place of the row that is missed by the most.
+  double worst_share = 0;     ///< Its share of the error.
   std::vector<Index> failed;  ///< The places of the rows that were left out of `table`.
   std::string unit;
 };
@@ -47,13 +50,18 @@ struct Findings {
   std::vector<Index> failed;      ///< The places of the rows that were left out.
   std::vector<Index> outliers{};  ///< The places of the summary's outliers.
   std::optional<Test> test{};
-  Vector<double> importance{};  ///< Each input's share of the mean squared slope. They add up to 1, or are all 0.
+  Vector<double> importance{};  ///< Each input's share of the total effects. They add up to 1, or are all 0.
   double margin = 0;            ///< Half the width of the 95 % interval of the median prediction.
   std::vector<Point> points{};  ///< Every row, or a sample of a long table.
 
   [[nodiscard]] const LowRankPolynomial<double>& polynomial() const { return model.polynomial; }
   [[nodiscard]] std::string input(Index i) const { return model.roles.inputs[static_cast<std::size_t>(i)].label(); }
   [[nodiscard]] std::string target() const { return model.roles.target.label(); }
+
+  [[nodiscard]] std::vector<Point> points_of(Point::Kind kind) const {
+    const auto is_wanted = [kind](const Point& point) { return point.kind == kind; };
+    return points | std::views::filter(is_wanted) | std::ranges::to<std::vector>();
+  }
 };
 
 /// The positions of the `most` entries that are largest in size, the largest first.

@@ -28,7 +28,7 @@ void require_rows(const Runs& runs, Index least) {
   const Columns& columns = runs.file().columns();
   const Index usable = std::ssize(runs.usable());
   if (usable >= least) return;
-  if (runs.rows() == 0) refuse("{}: has no rows", columns.path());
+  if (runs.rows() == 0) refuse("{}: has no rows ({})", columns.path(), runs.file().format());
   if (runs.failed().empty())
     refuse("{}: has {}, and a fit needs at least {}", columns.path(), counted(usable, "row"), least);
   refuse(
@@ -54,8 +54,15 @@ struct Split {
   std::vector<Index> held_out;
 };
 
-Split split_rows(const Runs& runs, const FitRequest& request) {
+Split split_rows(const Runs& runs, const Roles& roles, const FitRequest& request) {
   std::vector<Index> rows = runs.usable();
+  // A row of no weight may hold anything, and must not reach the test or the charts either.
+  if (roles.weights) {
+    std::erase_if(rows, [&](Index row) { return runs.stored(row, std::ssize(roles.inputs) + 1) == 0; });
+    if (std::ssize(rows) < least_rows)
+      refuse("{}: has {} of any weight, and a fit needs at least {}", request.table, counted(std::ssize(rows), "row"),
+             least_rows);
+  }
   if (!request.holdout) return {.fitted = std::move(rows), .held_out = {}};
   const Index held = std::lround(*request.holdout * static_cast<double>(rows.size()));
   if (held < 2 || std::ssize(rows) - held < least_rows) {
@@ -111,7 +118,7 @@ ExitStatus fit(const FitRequest& request) {
   const auto file = open_table(request.table, request.format);
   Roles roles = assign_roles(file->columns(), request.roles);
   const Runs runs = read_runs(*file, roles);
-  const Split split = split_rows(runs, request);
+  const Split split = split_rows(runs, roles, request);
   const auto test_file = request.test_table ? open_table(*request.test_table, request.format) : nullptr;
   std::optional<Runs> test_runs;
   if (test_file) require_rows(test_runs.emplace(*test_file, match_inputs_and_target(roles, test_file->columns())), 1);

@@ -12,17 +12,16 @@ namespace fewdim::program {
 namespace {
 
 /// Where the columns stood in the table of the fit, from 1, for tables that are matched by position.
-void read_positions(const std::string& path, const nlohmann::json& table, Roles& roles) {
-  const auto position = [&path](const nlohmann::json& number, Index most) {
-    if (!number.is_number_unsigned() || number < 1 || number > most)
-      refuse("{}: the model is damaged: a column's number is out of range", path);
-    return number.get<Index>();
+void read_positions(const nlohmann::json& table, Roles& roles) {
+  const int width = detail::whole_from_json(table.at("columns"), 1, limit::columns, "the count of columns");
+  const auto column = [width](const nlohmann::json& number) {
+    return detail::whole_from_json(number, 1, width, "a column's number") - 1;
   };
-  roles.table_width = position(table.at("columns"), limit::columns);
-  roles.target.column = position(table.at("target"), roles.table_width) - 1;
+  roles.table_width = width;
+  roles.target.column = column(table.at("target"));
   for (auto [i, input] : std::views::enumerate(roles.inputs)) {
-    input.column = position(table.at("inputs").at(static_cast<std::size_t>(i)), roles.table_width) - 1;
-    if (input.column == roles.target.column) refuse("{}: the model is damaged: its target is also an input", path);
+    input.column = column(table.at("inputs").at(static_cast<std::size_t>(i)));
+    if (input.column == roles.target.column) refuse("its target is also an input");
   }
 }
 
@@ -57,8 +56,8 @@ TableModel read_model_file(const std::string& path) {
     roles.inputs.push_back({.column = column, .name = printable(input.name), .log = input.log});
   }
   try {
-    if (saved.notes.contains("table")) read_positions(path, saved.notes.at("table"), roles);
-  } catch (const nlohmann::json::exception& error) {
+    if (saved.notes.contains("table")) read_positions(saved.notes.at("table"), roles);
+  } catch (const std::exception& error) {
     refuse("{}: the model is damaged: {}", path, error.what());
   }
   return {.polynomial = std::move(saved.model), .roles = std::move(roles)};

@@ -98,7 +98,7 @@ ExitStatus predict(const PredictRequest& request) {
     done += runs.rows();
     status.show(counted(done, "row"));
   }
-  if (done == 0) refuse("{}: has no rows", request.table);
+  if (done == 0) refuse("{}: has no rows ({})", request.table, file->format());
 
   status.erase();
   if (!request.quiet) {

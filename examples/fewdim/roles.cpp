@@ -68,8 +68,9 @@ Roles assign_roles(const Columns& columns, const RoleChoices& choices) {
     roles.weights = {.column = column, .name = columns.name(column)};
   }
   if (unassigned.size() < 2) {
-    refuse("{}: a fit needs a target and at least one input, but there is {} to use", columns.path(),
-           unassigned.empty() ? "no column" : "only " + columns.describe(*unassigned.begin()));
+    refuse("{}: a fit needs a target and at least one input, but there is {} to use{}", columns.path(),
+           unassigned.empty() ? "no column" : "only " + columns.describe(*unassigned.begin()),
+           columns.size() == 1 ? ". If it should be split, say where with --separator" : "");
   }
   roles.target =
       role(take(choices.target ? columns.choose(*choices.target) : *unassigned.rbegin()), choices.log_target);

@@ -41,12 +41,15 @@ class Runs {
 
   [[nodiscard]] const TableFile& file() const { return *file_; }
 
+  /// The number that the file has in a chosen column.
+  [[nodiscard]] double stored(Index row, Index column) const;
+
   /// The first `columns` chosen columns.
   [[nodiscard]] RowMatrix<double> copy(std::span<const Index> rows, Index columns) const;
   [[nodiscard]] Vector<double> copy_column(std::span<const Index> rows, Index column) const;
 
   /// Calls `use` with an Eigen view of the first `columns` chosen columns in the ascending `rows`. It is a plain map
-  /// where they form a block of the file's numbers.
+  /// where they form a block of the file's numbers, or are worth a copy.
   template <typename Use>
   auto view(std::span<const Index> rows, Index columns, const Use& use) const {
     return std::visit(
@@ -63,11 +66,18 @@ class Runs {
  private:
   [[nodiscard]] bool by_columns() const { return cells_.row_stride == 1; }
   [[nodiscard]] Index offset(Index column) const { return cells_.offsets[static_cast<std::size_t>(column)]; }
-  [[nodiscard]] double stored(Index row, Index column) const;
   [[nodiscard]] std::vector<std::uint8_t> find_failures() const;
 
   /// The step from each of the first `columns` to the next, if it is the same for all and none is a logarithm.
   [[nodiscard]] std::optional<Index> even_step(Index columns) const;
+
+  /// A fit reads its table many times. Gathering it anew doubles the time of a fit in the cache but adds little to a
+  /// larger one, and taking logarithms anew costs ten times at any size.
+  [[nodiscard]] bool is_worth_a_copy(Index numbers) const {
+    constexpr Index most_gathered = 2'000'000;
+    constexpr Index most_with_logs = 25'000'000;
+    return numbers <= (std::ranges::contains(logs_, 1) ? most_with_logs : most_gathered);
+  }
 
   /// A function from a position in `rows` and a chosen column to what the model sees.
   template <std::floating_point Stored>
@@ -82,14 +92,17 @@ class Runs {
 
   template <typename Plain, typename Use>
   auto view_as(const typename Plain::Scalar* data, std::span<const Index> rows, Index columns, const Use& use) const {
+    using Block = Eigen::Map<const Plain, 0, Eigen::OuterStride<>>;
     const Index count = std::ssize(rows);
     const auto step = even_step(columns);
     if (count > 0 && rows.back() - rows.front() == count - 1 && step && (by_columns() || step == 1)) {
-      const Eigen::OuterStride<> stride(by_columns() ? *step : cells_.row_stride);
-      return use(Eigen::Map<const Plain, 0, Eigen::OuterStride<>>(data + (rows.front() * cells_.row_stride) + offset(0),
-                                                                  count, columns, stride));
+      return use(Block(data + (rows.front() * cells_.row_stride) + offset(0), count, columns,
+                       by_columns() ? *step : cells_.row_stride));
     }
-    return use(Plain::NullaryExpr(count, columns, entries(data, rows)));
+    const auto gathered = Plain::NullaryExpr(count, columns, entries(data, rows));
+    if (!is_worth_a_copy(gathered.size())) return use(gathered);
+    const Plain copied = gathered;
+    return use(Block(copied.data(), count, columns, copied.outerStride()));
   }
 
   const TableFile* file_;

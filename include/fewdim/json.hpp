@@ -9,6 +9,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cerrno>
@@ -110,10 +111,17 @@ inline Matrix<double> rows_from_json(const Json& json) {
   return matrix;
 }
 
+/// A whole number from `least` to `most`, which may be spelled 2.0.
+inline int whole_from_json(const Json& json, int least, int most, std::string_view what) {
+  const double value = json.get<double>();
+  if (value < least || value > most || value != std::trunc(value))
+    throw std::invalid_argument(std::format("{} is {}, not a whole number from {} to {}", what, value, least, most));
+  return static_cast<int>(value);
+}
+
 inline int degree_from_json(const Json& json) {
   constexpr int highest = 10'000;
-  require_of_model(json.is_number_unsigned() && json <= highest, "a degree is not a small whole number");
-  return json.get<int>();
+  return whole_from_json(json, 0, highest, "a degree");
 }
 
 inline Variable variable_from_json(const Json& json) {
@@ -126,7 +134,8 @@ inline constexpr std::array statistics_by_name{
 
 inline constexpr std::array uncertainty_by_name{std::pair("coefficients", &Uncertainty<double>::coefficients),
                                                 std::pair("directions", &Uncertainty<double>::directions),
-                                                std::pair("inputs", &Uncertainty<double>::inputs)};
+                                                std::pair("inputs", &Uncertainty<double>::inputs),
+                                                std::pair("doubts", &Uncertainty<double>::doubts)};
 
 inline Json model_to_json(const SavedModel& saved) {
   const auto& parts = saved.model.parts();

@@ -32,6 +32,15 @@ TEST_CASE("The summary gives the planted rank and degree and direction by name",
   }
 }
 
+TEST_CASE("Importance is a share of the variance and not of the slope", "[fit]") {
+  // Over [-2, 2], x^3 - 2.4 x has the variance 256/175 and x has 4/3. By squared slopes the shares would be 94 and 6 %.
+  const auto cubic = [](const Numbers& x) { return x[0] * (x[0] * x[0] - 2.4) + x[1]; };
+  const Folder folder;
+  folder.write("runs.csv", text(make_sheet({.rows = 1000, .inputs = 2, .target = cubic})));
+  const double share = folder.fit("runs.csv --rank 2 --degree 3")["importance"][0];
+  CHECK_THAT(share, WithinAbs(256.0 / 175 / (256.0 / 175 + 4.0 / 3), 0.05));
+}
+
 TEST_CASE("The summary says plainly when a fit is not to be trusted", "[fit]") {
   const Folder folder;
   folder.write("noise.csv", text(make_sheet({.rows = 100, .target = [](const Numbers&) { return 0.0; }, .noise = 1})));
@@ -62,6 +71,7 @@ TEST_CASE("Columns can be ignored or be the weights", "[fit]") {
   const Json summary = folder.fit("runs.csv --ignore CASE,x4 --weights trust");
   CHECK(summary["inputs"] == Json{"x1", "x2", "x3"});
   CHECK(summary["expected_error"] < 1e-12);
+  CHECK(folder.fit("runs.csv --ignore case --weights trust --holdout 0.3")["test"]["error"] < 1e-12);
   CHECK(folder.fit("runs.csv --ignore case --ignore trust")["expected_error"] > 0.01);
 }
 
@@ -97,6 +107,9 @@ TEST_CASE("The test error is that of the model's predictions", "[fit]") {
   }
   CHECK(test["rows"] == 50);
   CHECK_THAT(test["error"].get<double>(), WithinRel(missed / (squares - sum * sum / 50), 1e-9));
+
+  folder.write("slip.csv", text(with_cell(fresh, 31, 5, "-9999")));
+  CHECK_THAT(folder.run("fit runs.csv --test slip.csv"), ContainsSubstring("The worst is line 31"));
 
   const Json held = folder.fit("runs.csv --holdout 0.25 --seed 5 --threads 2");
   CHECK(held["rows"] == 75);

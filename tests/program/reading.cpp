@@ -4,6 +4,7 @@
 #include "io/table_file.hpp"
 #include "sheet.hpp"
 
+#include <limits>
 #include <map>
 
 namespace fewdim::program::tests {
@@ -52,6 +53,8 @@ std::map<std::string, std::string> dialects(const Sheet& sheet) {
       {"a padded title", "Windkanal 2024;;;;\n;;;;\n" + german},
       {"comments", "# made by solver 3.1\n# 40 runs, 4 inputs\n" + clean + "# end\n"},
       {"names in a comment", "# " + text(sheet, " ")},
+      {"names in a comment over a rule", "# " + replaced(text(sheet, " "), "y\n", "y\n# ------\n\n")},
+      {"MATLAB's comments", "% series 2\n% " + text(sheet, " ")},
       {"a line of units", text(with_units)},
       {"blank and empty rows", text(gapped)},
       {"quoted cells", all_quoted(sheet)},
@@ -94,6 +97,46 @@ TEST_CASE("A table needs no header and its target may stand anywhere", "[reading
   CHECK(fitted_numbers(folder, "first.csv --target Y") == clean);
   CHECK(fitted_numbers(folder, "middle.csv --target 3") == clean);
   CHECK(Json::parse(folder.shell("cat clean.csv | fewdim fit /dev/stdin --json").out)["rows"] == 40);
+}
+
+TEST_CASE("Names may be numbers in even steps", "[reading]") {
+  const Folder folder;
+  Sheet sheet = make_sheet();
+  sheet[0] = GENERATE(Row{"0", "1", "2", "3", "4"}, Row{"0", "1", "2", "3", "y"}, Row{"400", "410", "420", "430", "y"});
+  const bool indexed = GENERATE(false, true);
+  CAPTURE(sheet[0], indexed);
+  folder.write("runs.csv", text(indexed ? with_labels(sheet, "", "{}") : sheet));
+  const Json summary = folder.fit("runs.csv --rank 1 --degree 2");
+  CHECK(summary["rows"] == 40);
+  CHECK(summary["inputs"] == Json(Row(sheet[0].begin(), sheet[0].end() - 1)));
+
+  folder.write("counts.csv", "1,2,3\n2,1,4\n5,3,9\n4,4,7\n");
+  CHECK(folder.fit("counts.csv")["rows"] == 4);
+}
+
+TEST_CASE("The summary tells of comments among the rows and of names that are not UTF-8", "[reading]") {
+  const Folder folder;
+  folder.write("runs.csv", text(with_cell(with_cell(make_sheet(), 9, 1, "#8"), 1, 2, "\xB5m")));
+  CHECK_THAT(folder.run("fit runs.csv"), ContainsSubstring("1 line with # skipped") && ContainsSubstring("UTF-8"));
+}
+
+TEST_CASE("A table too large to copy is fitted around its target and its failed runs", "[reading][large]") {
+  constexpr std::size_t rows = 60'000;
+  constexpr std::size_t width = 36;
+  const bool fortran_order = GENERATE(false, true);
+  Numbers values(rows * width);
+  Random random;
+  for (double& value : values) value = random.uniform();
+  const auto at = [&](std::size_t i, std::size_t j) -> double& {
+    return values[fortran_order ? j * rows + i : i * width + j];
+  };
+  for (std::size_t i = 0; i < rows; ++i) at(i, 2) = ridge({at(i, 0), at(i, 1), at(i, 3)});
+  at(99, 7) = std::numeric_limits<double>::quiet_NaN();
+  const Folder folder;
+  folder.write("runs.npy", npy_array(values, std::format("{}, {}", rows, width), fortran_order));
+  const Json summary = folder.fit("runs.npy --target 3 --rank 1 --degree 2");
+  CHECK(summary["failed_rows"] == Json{100});
+  CHECK(summary["training_error"] < 1e-18);
 }
 
 TEST_CASE("A .npy file is fitted in either type and order with its target anywhere", "[reading]") {

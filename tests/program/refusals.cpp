@@ -25,6 +25,8 @@ TEST_CASE("A bad text table is refused with its line and column", "[refusals]") 
   check_refused("word.csv", text(with_cell(sheet, 7, 2, "failed")), {"line 7", "'x2'", "'failed'"});
   check_refused("first.csv", text(with_cell(sheet, 2, 5, "oops")), {"line 2", "'y'", "'oops'"});
   check_refused("labels.csv", text(with_labels(sheet, "case", "run_{}")), {"line 2", "'case'", "--ignore"});
+  check_refused("shares.csv", "a,y\n5%,7%\n6%,9%\n8%,4%\n", {"line 2", "'a'", "'5%'"});
+  check_refused("bars.csv", text(sheet, "|"), {"'x1|x2|x3|x4|y'", "--separator"});
   check_refused("short.csv", text(short_row), {"line 12", "'x4'"});
   check_refused("long.csv", text(with_cell(sheet, 9, 1, "1,5")), {"line 9", "6 cells"});
   check_refused("quote.csv", text(with_cell(sheet, 30, 2, "\"1")), {"line 30", "quote"});

@@ -1,6 +1,7 @@
 // The report, as a real browser lays it out.
 
 #include "folder.hpp"
+#include "report/trend.hpp"
 #include "sheet.hpp"
 
 #include <unistd.h>
@@ -43,7 +44,28 @@ TEST_CASE("A browser shows the verdict and every chart with names as text", "[re
   CHECK_THAT(page["labels"].dump(), ContainsSubstring(markup.substr(0, 14)));
 }
 
-TEST_CASE("The report of a wide or long table stays small and readable", "[report]") {
+TEST_CASE("The curve of a fit is its mean over the directions that are not shown", "[report]") {
+  const Folder folder;
+  folder.write("runs.csv", text(make_sheet({.rows = 100, .target = saddle})));
+  folder.run("fit runs.csv --rank 2 --degree 2 --model model.json");
+  Findings findings{.table = "",
+                    .format = "",
+                    .unit = "",
+                    .model = read_model_file(folder / "model.json"),
+                    .summary = {},
+                    .failed = {}};
+  Random random;
+  for (int row = 0; row < 2000; ++row) {
+    const double first = random.uniform();
+    const double second = random.normal();
+    findings.points.push_back({.predicted = 10 * first + second * second, .first = first, .second = second});
+  }
+  const Matrix<double> nodes = Vector<double>::LinSpaced(5, 0, 1);
+  const Vector<double> curve = trend(findings, nodes);
+  for (Index i = 0; i < 5; ++i) CHECK_THAT(curve(i), WithinAbs(10 * nodes(i) + 1, 0.4));
+}
+
+TEST_CASE("The report of a wide or long table stays small and readable", "[report][large]") {
   const bool wide = GENERATE(true, false);
   const auto plane = [](const Numbers& x) { return 1e-7 * (1e4 + x[0] - x[1]); };
   const Folder folder;

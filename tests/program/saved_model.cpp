@@ -6,27 +6,48 @@
 #include <fewdim/json.hpp>
 
 #include <cmath>
+#include <numeric>
 
 namespace fewdim::program::tests {
 namespace {
 
-/// The recipe of docs/files.md, which shares no code with the library.
-double evaluate_by_hand(const Json& model, const Numbers& x) {
-  Numbers z(model["terms"][0].size());
-  for (const auto& [input, value, weights] : std::views::zip(model["inputs"], x, model["frame"])) {
-    const double u = ((input["log"] == true ? std::log(value) : value) - input["mean"].get<double>()) /
-                     input["deviation"].get<double>();
-    for (std::size_t j = 0; j < z.size(); ++j) z[j] += u * weights[j].get<double>();
-  }
-  double y = 0;
-  for (const auto& [term, coefficient] : std::views::zip(model["terms"], model["coefficients"])) {
-    double product = coefficient;
+Numbers hermite_terms(const Json& model, const Numbers& z) {
+  Numbers values;
+  for (const Json& term : model["terms"]) {
+    double& product = values.emplace_back(1);
     for (std::size_t j = 0; j < z.size(); ++j) {
       const unsigned k = term[j];  // `std::hermite` is the physicists' polynomial.
       product *= std::hermite(k, z[j] / std::numbers::sqrt2) / std::sqrt(std::exp2(k) * std::tgamma(k + 1));
     }
-    y += product;
   }
+  return values;
+}
+
+/// A row times a matrix that is a list of rows.
+Numbers times(const Numbers& row, const Json& matrix) {
+  Numbers product(matrix[0].size());
+  for (const auto& [value, weights] : std::views::zip(row, matrix)) {
+    for (std::size_t j = 0; j < product.size(); ++j) product[j] += value * weights[j].get<double>();
+  }
+  return product;
+}
+
+double dot(const Numbers& a, const Numbers& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+
+/// The recipe of docs/files.md, which shares no code with the library.
+double evaluate_by_hand(const Json& model, const Numbers& x) {
+  Numbers u;
+  for (const auto& [input, value] : std::views::zip(model["inputs"], x)) {
+    u.push_back(((input["log"] == true ? std::log(value) : value) - input["mean"].get<double>()) /
+                input["deviation"].get<double>());
+  }
+  Numbers z = times(u, model["frame"]);
+  while (dot(z, z) > 1) {
+    const Numbers d = times(hermite_terms(model, z), model["uncertainty"]["doubts"]);
+    if (dot(d, d) <= 1 + 2 * d[0] * d[0]) break;
+    for (double& coordinate : z) coordinate *= 0.95;
+  }
+  const double y = dot(hermite_terms(model, z), model["coefficients"]);
   return model["output"]["log"] == true ? std::exp(y) : y;
 }
 
@@ -58,8 +79,11 @@ TEST_CASE("A model goes to JSON and back with the same bits", "[model]") {
       .basis = HermiteBasis<double>({{0, 0}, {1, 0}, {0, 1}, {2, 0}}),
       .coefficients = any(4, 1),
       .degree = 3,
-      .uncertainty = {
-          .noise = 0.1, .coefficients = any(4, 4), .directions = any(2, 2), .inputs = any(5, input_columns)}};
+      .uncertainty = {.noise = 0.1,
+                      .coefficients = any(4, 4),
+                      .directions = any(2, 2),
+                      .inputs = any(5, input_columns),
+                      .doubts = any(4, 3)}};
   const SavedModel saved{.model = LowRankPolynomial<double>(parts),
                          .output = {.name = "\"Δp\"", .log = true},
                          .notes = {{"by", "a test"}}};
@@ -71,7 +95,8 @@ TEST_CASE("A model goes to JSON and back with the same bits", "[model]") {
   CHECK(
       (back.frame == parts.frame && back.coefficients == parts.coefficients && back.inputs.mean == parts.inputs.mean));
   CHECK((back.uncertainty.inputs == parts.uncertainty.inputs &&
-         back.uncertainty.coefficients == parts.uncertainty.coefficients));
+         back.uncertainty.coefficients == parts.uncertainty.coefficients &&
+         back.uncertainty.doubts == parts.uncertainty.doubts));
   CHECK(loaded.output == saved.output);
   CHECK(loaded.notes == saved.notes);
   CHECK(to_json(loaded) == folder.read("model.json"));
@@ -91,6 +116,7 @@ TEST_CASE("A cut or damaged or newer model is refused with the cause", "[model]"
   CHECK_THAT(cause(replaced(whole, "\"version\": 1", "\"version\": 2")), ContainsSubstring("newer"));
   CHECK_THAT(cause(folder.read("runs.csv")), ContainsSubstring("not a fewdim model"));
 
+  edited["degree"] = edited["degree"].get<double>();
   folder.write("indented.json", edited.dump(4));
   CHECK(folder.run("predict indented.json runs.csv") == folder.run("predict model.json runs.csv"));
   edited["coefficients"][1] = 0.5;

@@ -123,7 +123,7 @@ std::string npy_array(const Numbers& values, const std::string& shape, bool fort
   header.resize(117, ' ');
   std::string file = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + header + "\n";
   for (const double value : values)
-    file.append_range(std::bit_cast<std::array<char, sizeof(Stored)>>(static_cast<Stored>(value)));
+    file.append(std::bit_cast<std::array<char, sizeof(Stored)>>(static_cast<Stored>(value)).data(), sizeof(Stored));
   return file;
 }
 

@@ -69,8 +69,10 @@ std::vector<Index> Columns::choose_all(const std::vector<std::string>& items) co
 }
 
 void Columns::refuse_unknown(std::string_view name) const {
-  if (!named_)
-    refuse("{}: has no column {}. Its columns have no names, only the numbers 1 to {}", path_, in_quotes(name), size());
+  if (!named_) {
+    refuse("{}: has no column {}. No names were found, so its columns are the numbers 1 to {}", path_, in_quotes(name),
+           size());
+  }
   constexpr std::size_t most_listed = 200;
   refuse("{}: has no column {}. Its columns are {}", path_, in_quotes(name),
          listed(names_ | std::views::transform(in_quotes), most_listed));

@@ -1,5 +1,6 @@
 #include "io/header.hpp"
 
+#include "io/number.hpp"
 #include "io/splitter.hpp"
 #include "io/text.hpp"
 
@@ -29,16 +30,25 @@ bool is_unit(std::string_view cell) {
 
 bool holds_units(const HeadRow& row) { return 2 * std::ranges::count_if(row.cells, is_unit) > std::ssize(row.cells); }
 
-/// pandas names the columns 0, 1, 2, ... where nobody else has.
-bool holds_default_names(HeadRows rows) {
-  const auto& cells = rows.front().cells;
-  const bool indexed = cells.front().empty();
-  const auto numerals = std::views::iota(0, static_cast<int>(cells.size()) - (indexed ? 1 : 0)) |
-                        std::views::transform([](int number) { return std::to_string(number); });
-  if (!std::ranges::equal(cells | std::views::drop(indexed ? 1 : 0), numerals)) return false;
-  // Without the index's empty cell, only the fractions in every row below set it apart from data.
-  const auto all_whole = [](const HeadRow& row) { return std::ranges::all_of(row.cells, is_whole); };
-  return indexed || (cells.size() > 2 && std::ranges::none_of(rows.subspan(1), all_whole));
+/// Whether the first of `rows` numbers its columns, in even steps and perhaps beside a word: `,0,1,2,y` from pandas, or
+/// wavelengths. `labels` is the count of words in a row of data.
+bool holds_numbered_names(HeadRows rows, std::size_t labels) {
+  const HeadRow& top = rows.front();
+  const bool indexed = top.cells.front().empty();
+  std::vector<double> numbers;
+  for (const std::string& cell : top.cells) {
+    if (!cell.empty() && is_whole(cell)) numbers.push_back(parse_number(cell, '.').value_or(0));
+  }
+  if (numbers.empty() || numbers.size() + top.words + (indexed ? 1 : 0) != top.cells.size()) return false;
+  const double step = numbers.size() > 1 ? numbers[1] - numbers[0] : 1;
+  const auto is_uneven = [step](double one, double next) { return next - one != step; };
+  if (step <= 0 || std::ranges::adjacent_find(numbers, is_uneven) != numbers.end()) return false;
+  if (numbers.front() == 0 && step == 1 && (indexed || top.words > labels)) return true;
+  // Otherwise only the fractions in every row below set it apart from data.
+  const auto has_fraction = [](const HeadRow& row) {
+    return std::cmp_less(std::ranges::count_if(row.cells, is_whole), row.cells.size() - row.words);
+  };
+  return numbers.size() > 2 && std::ranges::all_of(rows.subspan(1), has_fraction);
 }
 
 /// R gives its row names no cell in the header. They are all different, and are words or whole numbers.
@@ -78,6 +88,12 @@ class HeaderSearch {
   }
 
   [[nodiscard]] Header find() const {
+    const HeadRows rows = head_->rows;
+    if (body_.empty()) {
+      // No row is data. Under the first full line, the reader can say what is wrong with them.
+      const auto widest = std::ranges::max_element(rows, {}, [](const HeadRow& row) { return row.cells.size(); });
+      return widest != rows.end() && widest->words > 0 ? below(*widest) : none();
+    }
     // A line of words alone comes first: one that has numbers too may be a row with a slip in it.
     for (const bool words_alone : {true, false}) {
       for (const HeadRow& row : above_ | std::views::reverse) {
@@ -85,21 +101,28 @@ class HeaderSearch {
         if (wordy && could_name(row) && !explains_the_line_above(row)) return below(row);
       }
     }
-    if (body_.empty()) return none();
-    if (holds_default_names(body_)) return below(body_.front());
-
-    // NumPy and gnuplot put the names in a comment.
-    Header header = none();
-    if (header.first_row_line == 1) return header;
-    const HeadRow comment = uncommented(header.first_row_line - 1);
-    return comment.numbers == 0 && comment.words > 0 && names_in(comment).size() == head_->width ? below(comment)
-                                                                                                 : header;
+    for (std::size_t at = above_.empty() ? 0 : above_.size() - 1; at <= above_.size(); ++at) {
+      if (rows[at].cells.size() >= head_->width && holds_numbered_names(rows.subspan(at), head_->labels))
+        return below(rows[at]);
+    }
+    return in_comment();
   }
 
  private:
+  /// NumPy, gnuplot and MATLAB's users put the names in the last comment, perhaps over a rule.
+  [[nodiscard]] Header in_comment() const {
+    Header header = none();
+    Index line = header.first_row_line - 1;
+    while (line > 0 && text(line).find_first_not_of("-= ") == std::string_view::npos) --line;
+    if (line == 0) return header;
+    const HeadRow comment = uncommented(line);
+    const bool names_columns = comment.numbers == 0 && comment.words > 0 && names_in(comment).size() == head_->width;
+    return names_columns ? below(comment) : header;
+  }
+
   [[nodiscard]] std::string_view text(Index line) const {
     const std::string_view whole = lines_[static_cast<std::size_t>(line - 1)];
-    return whole.substr(std::min(whole.find_first_not_of("# "), whole.size()));
+    return whole.substr(std::min(whole.find_first_not_of("#% "), whole.size()));
   }
 
   [[nodiscard]] HeadRow uncommented(Index line) const { return classify(line, split(text(line), head_->separator)); }

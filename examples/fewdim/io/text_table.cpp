@@ -79,15 +79,16 @@ Index TextTable::place(Index row) const { return row + std::prev(line_offsets_.u
 bool TextTable::is_gap(Index row) const { return std::ranges::binary_search(gaps_, row); }
 
 std::string TextTable::format() const {
-  return std::format("{}{}, {}", separator_name(layout_.separator),
+  return std::format("{}{}, {}{}", separator_name(layout_.separator),
                      layout_.decimal_mark == ',' ? " with decimal commas" : "",
                      layout_.header_line > 0 ? std::format("names on line {}", layout_.header_line)
-                                             : std::format("no names, rows from line {}", layout_.first_row_line));
+                                             : std::format("no names, rows from line {}", layout_.first_row_line),
+                     comments_ > 0 ? std::format(", {} with # skipped below", counted(comments_, "line")) : "");
 }
 
 std::optional<std::string_view> TextTable::next_line() {
   auto line = lines_.next();
-  while (line && is_remark(*line)) line = lines_.next();
+  for (; line && is_remark(*line); line = lines_.next()) comments_ += line->contains('#') ? 1 : 0;
   row_line_ = lines_.number();
   return line;
 }
@@ -160,7 +161,7 @@ void TextTable::refuse_word(Index column) const {
              word.find_first_of(",' \u00A0\u202F") != std::string_view::npos) {
     advice = "Save the numbers with no mark between thousands";
   } else if (first_row_) {
-    advice = "If the column holds labels, leave it out with --ignore; if the line holds names, choose it with --header";
+    advice = "To fit without a column of labels, add --ignore; if the line holds names, choose it with --header";
   }
   refuse("{}: line {}, {}: {} is not a number. {}", columns_.path(), row_line_, columns_.describe(column),
          in_quotes(word), advice);

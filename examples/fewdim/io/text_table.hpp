@@ -41,6 +41,7 @@ class TextTable final : public TableFile {
   Columns columns_;
   Splitter row_;
   Index row_line_ = 0;
+  Index comments_ = 0;  ///< Among the rows. They may be runs whose label starts with #, so the user is told.
   bool first_row_ = true;
 
   std::vector<double> values_;

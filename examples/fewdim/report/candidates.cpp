@@ -36,7 +36,7 @@ std::string candidates_figure(const Findings& findings) {
     const bool chosen = is_chosen(findings, candidate);
     drawing.box({.x = at.x - (cell.x / 2) + 1, .y = at.y - (cell.y / 2) + 1},
                 {.x = at.x + (cell.x / 2) - 1, .y = at.y + (cell.y / 2) - 1}, chosen ? "chosen" : "tried");
-    drawing.text(at, chosen ? "chosen" : excess_score(findings, candidate), chosen ? "reversed" : "");
+    drawing.text(at, score_text(findings, candidate), chosen ? "reversed" : "");
   }
   drawing.box(origin, end, "frame");
   return drawing.svg({.x = std::max(end.x + 4, chart_size.x), .y = end.y + 44},

@@ -2,6 +2,7 @@
 
 #include "report/axes.hpp"
 #include "report/figures.hpp"
+#include "report/trend.hpp"
 
 #include <algorithm>
 #include <array>
@@ -21,29 +22,30 @@ double grid_value(const Scale& scale, double index) {
 
 /// The fit on a grid over the plot. It is NaN away from the rows, where a polynomial says nothing about the table.
 Matrix<double> surface(const Findings& findings, const Plot& plot, const std::vector<Point>& points) {
-  Matrix<double> nodes = Matrix<double>::Zero(grid_side * grid_side, findings.polynomial().rank());
-  for (Index j = 0; j < grid_side; ++j) {
-    for (Index i = 0; i < grid_side; ++i) {
-      nodes(i + (j * grid_side), 0) = grid_value(plot.x, static_cast<double>(i));
-      nodes(i + (j * grid_side), 1) = grid_value(plot.y, static_cast<double>(j));
-    }
-  }
-  const Vector<double> heights = findings.polynomial().predict_projected(nodes);
-
   // About twice the distance between neighbouring rows, in steps of the grid.
   const auto reach = std::max<Index>(std::lround(1.5 * grid_side / std::sqrt(static_cast<double>(points.size()))), 4);
-  Matrix<double> known = Matrix<double>::Constant(grid_side, grid_side, std::numeric_limits<double>::quiet_NaN());
+  Matrix<double> heights = Matrix<double>::Constant(grid_side, grid_side, std::numeric_limits<double>::quiet_NaN());
   for (const Point& point : points) {
     const Index across = std::lround(plot.x.values.share_at(point.first) * (grid_side - 1));
     const Index up = std::lround(plot.y.values.share_at(point.second) * (grid_side - 1));
     for (Index j = std::max<Index>(up - reach, 0); j < std::min(up + reach + 1, grid_side); ++j) {
       for (Index i = std::max<Index>(across - reach, 0); i < std::min(across + reach + 1, grid_side); ++i) {
-        if (((i - across) * (i - across)) + ((j - up) * (j - up)) <= reach * reach)
-          known(i, j) = heights(i + (j * grid_side));
+        if (((i - across) * (i - across)) + ((j - up) * (j - up)) <= reach * reach) heights(i, j) = 0;
       }
     }
   }
-  return known;
+  const auto is_near = [&heights](Index node) { return heights(node) == 0; };
+  const auto near =
+      std::views::iota(Index{0}, heights.size()) | std::views::filter(is_near) | std::ranges::to<std::vector>();
+  Matrix<double> nodes(std::ssize(near), 2);
+  for (const auto [k, node] : std::views::enumerate(near)) {
+    const Index i = node % grid_side;
+    const Index j = node / grid_side;
+    nodes.row(k) << grid_value(plot.x, static_cast<double>(i)), grid_value(plot.y, static_cast<double>(j));
+  }
+  for (const Vector<double> values = trend(findings, nodes); const auto [k, node] : std::views::enumerate(near))
+    heights(node) = values(k);
+  return heights;
 }
 
 /// Marching squares: within each cell, the points at which its edges cross `level` are joined in pairs.
@@ -87,9 +89,7 @@ void draw_colour_bar(Plot& plot, Interval colours, const std::vector<Tick>& leve
 }  // namespace
 
 std::string contour_figure(const Findings& findings) {
-  const auto points = findings.points |
-                      std::views::filter([](const Point& point) { return point.kind == Point::Kind::fitted; }) |
-                      std::ranges::to<std::vector>();
+  const std::vector<Point> points = findings.points_of(Point::Kind::fitted);
   Interval across;
   Interval up;
   Interval colours;

@@ -7,6 +7,7 @@
 #include "report/svg.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 
 namespace fewdim::program {
@@ -53,20 +54,21 @@ std::string key_to_marks(const Findings& findings) {
                                           findings.summary.samples_used)
                             : "Each dot is a fitted row.";
   if (findings.test) key += " Diamonds are test rows.";
-  if (!findings.outliers.empty()) key += " Crosses are outliers; those off the scale are drawn at its edge.";
+  if (!findings.outliers.empty()) key += " Crosses are outliers.";
+  if (findings.test || !findings.outliers.empty()) key += " Any that are off the scale are drawn at its edge.";
   return key;
 }
 
 std::string shape_section(const Findings& findings) {
   const Index rank = findings.polynomial().rank();
-  std::string figures = figure(
-      "Along the first direction", ridge_figure(findings),
-      rank == 1 ? "The curve is the fit. It has no second direction."
-                : "The curve is the fit with the other directions at their means. They account for scatter about it.");
+  std::string figures =
+      figure("Along the first direction", ridge_figure(findings),
+             rank == 1 ? "The curve is the fit. It has no second direction."
+                       : "The curve is the fit, averaged over its other directions. They add to the scatter about it.");
   if (rank > 1) {
     figures += figure("Over the first two directions", contour_figure(findings),
-                      std::format("The lines are the fit's contours{}, in the colours of the rows.",
-                                  rank > 2 ? " with the other directions at their means" : ""));
+                      std::format("The lines are contours of the fit{}, in the colours of the rows.",
+                                  rank > 2 ? ", averaged over its other directions" : ""));
   }
   return section("The shape of " + findings.target(),
                  "A direction is a weighted sum of the inputs, each in standard deviations from its mean. " +
@@ -105,8 +107,12 @@ std::string inputs_section(const Findings& findings) {
                weights_figure(findings, j));
   }
   figures += figure("The importance of the inputs", importance_figure(findings),
-                    "Each input's share of the fit's squared slope, per standard deviation, over the rows.");
-  std::string introduction = "The error bars on the weights are 95 % intervals.";
+                    "How much the predictions change when one input is taken from another row: its share of the mean "
+                    "squared changes.");
+  std::string introduction =
+      polynomial.rank() < polynomial.dimension()
+          ? "The error bars are 95 % intervals, for the uncertainty of the subspace that the directions span."
+          : "With as many directions as inputs their subspace is certain, so the weights have no error bars.";
   if (polynomial.dimension() > most_bars)
     introduction +=
         std::format(" Each chart shows its {} largest of the {} inputs.", most_bars, polynomial.dimension());
@@ -124,7 +130,14 @@ std::string errors_section(const Findings& findings) {
   const std::string outliers = findings.outliers.empty()
                                    ? "No row is an outlier."
                                    : std::format("Outliers are marked by their {} in the table.", findings.unit);
-  return section("How well it fits", key_to_marks(findings),
+  std::string introduction = key_to_marks(findings);
+  constexpr double flattering = 1.5;
+  const double wider = std::sqrt(findings.summary.expected_error / findings.summary.training_error);
+  if (wider > flattering && std::isfinite(wider)) {
+    introduction +=
+        std::format(" The fit has seen the dots: expect it to miss new rows by {:.1f} times as much.", wider);
+  }
+  return section("How well it fits", introduction,
                  figure("Predicted against actual", prediction_figure(findings),
                         "A perfect fit would put every row on the dashed line.") +
                      figure("Residuals", residual_figure(findings),

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <format>
 #include <ranges>
+#include <set>
+#include <utility>
 #include <vector>
 
 namespace fewdim::program {
@@ -40,16 +42,21 @@ std::string directions_text(const Findings& findings) {
 }
 
 std::string candidates_text(const Findings& findings) {
-  std::string text = "\nCandidates, as degree: score above the chosen model's. Lower is better.\n";
+  const auto& candidates = findings.summary.candidates;
+  const auto degrees = candidates | std::views::transform(&Candidate::degree) | std::ranges::to<std::set>();
+  constexpr std::size_t cell_width = 8;
+  std::string text = "\nThe models that were tried, by their score above the chosen one's. Lower is better:\n  degree ";
+  for (const Index degree : degrees) text += std::format("{:>{}}", degree, cell_width);
   const auto same_rank = [](const Candidate& a, const Candidate& b) { return a.rank == b.rank; };
-  for (const auto group : findings.summary.candidates | std::views::chunk_by(same_rank)) {
-    text += std::format("  rank {}", group.front().rank);
-    for (const Candidate& candidate : group) {
-      text += std::format("   {}: {}", candidate.degree,
-                          is_chosen(findings, candidate) ? "chosen" : excess_score(findings, candidate));
+  for (const auto row : candidates | std::views::chunk_by(same_rank)) {
+    text += std::format("\n  rank {:<2}", row.front().rank);
+    for (auto next = degrees.begin(); const Candidate& candidate : row) {
+      const auto last = std::exchange(next, degrees.upper_bound(candidate.degree));
+      text += std::format("{:>{}}", score_text(findings, candidate),
+                          cell_width * static_cast<std::size_t>(std::distance(last, next)));
     }
-    text += '\n';
   }
+  text += '\n';
   return text;
 }
 

@@ -2,6 +2,7 @@
 
 #include "report/axes.hpp"
 #include "report/figures.hpp"
+#include "report/trend.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,14 +16,13 @@ namespace {
 
 using Measure = std::function<double(const Point&)>;
 
-bool is_outlier(const Point& point) { return point.kind == Point::Kind::outlier; }
 double residual(const Point& point) { return point.actual - point.predicted; }
 
-/// Outliers widen an axis only while the other rows keep a third of it. Beyond that they are drawn at its end.
+/// Outliers and test rows widen an axis only while the fitted rows keep a third of it. Beyond that they are at its end.
 Interval span_of(const Findings& findings, const Measure& measure) {
   Interval usual;
   for (const Point& point : findings.points) {
-    if (!is_outlier(point)) usual.include(measure(point));
+    if (point.kind == Point::Kind::fitted) usual.include(measure(point));
   }
   const double size = usual.high - usual.low;
   const Interval reach{.low = usual.low - size, .high = usual.high + size};
@@ -38,7 +38,7 @@ void draw_points(Plot& plot, const Findings& findings, const Measure& across, co
     const Pixel at = plot.at(across(point), up(point));
     if (point.kind == Point::Kind::fitted) {
       plot.drawing.dot(at, dot_radius(findings), "fitted");
-    } else if (is_outlier(point)) {
+    } else if (point.kind == Point::Kind::outlier) {
       plot.drawing.path(step('M', at) + "m-4-4l8 8m-8 0l8-8", "outlier");
     } else {
       plot.drawing.path(step('M', at) + "m0-3.5l3.5 3.5-3.5 3.5-3.5-3.5z", "tested");
@@ -48,7 +48,7 @@ void draw_points(Plot& plot, const Findings& findings, const Measure& across, co
 
 /// Numbers the outliers, the worst first, wherever a label does not cover another.
 void label_outliers(Plot& plot, const Findings& findings) {
-  auto outliers = findings.points | std::views::filter(is_outlier) | std::ranges::to<std::vector>();
+  std::vector<Point> outliers = findings.points_of(Point::Kind::outlier);
   std::ranges::sort(outliers, std::greater{}, [](const Point& point) { return std::abs(residual(point)); });
   constexpr double height = 15;
   constexpr std::size_t most_labels = 30;
@@ -78,10 +78,10 @@ std::string ridge_figure(const Findings& findings) {
   draw_points(plot, findings, &Point::first, &Point::actual);
 
   constexpr Index samples = 300;
-  const auto [left, right] = std::ranges::minmax(findings.points | std::views::transform(&Point::first));
-  Matrix<double> along = Matrix<double>::Zero(samples, findings.polynomial().rank());
-  along.col(0).setLinSpaced(left, right);
-  const Vector<double> heights = findings.polynomial().predict_projected(along);
+  const auto [left, right] =
+      std::ranges::minmax(findings.points_of(Point::Kind::fitted) | std::views::transform(&Point::first));
+  const Matrix<double> along = Vector<double>::LinSpaced(samples, left, right);
+  const Vector<double> heights = trend(findings, along);
   std::string curve;
   bool drawing = false;
   for (Index i = 0; i < samples; ++i) {

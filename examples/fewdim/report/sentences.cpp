@@ -25,8 +25,8 @@ std::string place_list(std::string_view unit, const std::vector<Index>& places) 
   return std::format("{}{} {}", unit, places.size() > 1 ? "s" : "", listed(places, most));
 }
 
-std::string input_list(const Findings& findings, std::span<const Index> inputs, std::size_t most = 20) {
-  return listed(inputs | std::views::transform([&](Index i) { return findings.input(i); }), most);
+std::string input_list(const Findings& findings, std::span<const Index> inputs) {
+  return listed(inputs | std::views::transform([&](Index i) { return findings.input(i); }));
 }
 
 std::string test_rows(const Test& test) {
@@ -60,10 +60,11 @@ void add_doubts(const Findings& findings, std::vector<std::string>& notes) {
   }
   constexpr double surprise = 4;  // The estimate is usually within a factor of 2.
   if (findings.test && findings.test->error > std::max(surprise * summary.expected_error, rounding_error)) {
-    notes.push_back(
-        std::format("The error on the {} is {:.2g}, well above the expected {:.2g}. They may hold outliers, or lie "
-                    "outside the fitted rows.",
-                    test_rows(*findings.test), findings.test->error, summary.expected_error));
+    const Test& test = *findings.test;
+    notes.push_back(std::format(
+        "The error on the {} is {:.3g}, well above the expected {:.3g}. They may hold outliers, or lie outside the "
+        "fitted rows. The worst is {} {}, with {} of that error.",
+        test_rows(test), test.error, summary.expected_error, test.unit, test.worst, share_text(test.worst_share)));
   }
 }
 
@@ -127,8 +128,9 @@ std::string verdict(const Findings& findings) {
                              findings.target());
   }
   const std::string model =
-      std::format("polynomial of degree {} in {} among {}", polynomial.degree(),
-                  counted(polynomial.rank(), "direction"), counted(polynomial.dimension(), "input"));
+      std::format("polynomial of degree {} in {}{}", polynomial.degree(),
+                  polynomial.rank() < polynomial.dimension() ? counted(polynomial.rank(), "direction") + " among " : "",
+                  counted(polynomial.dimension(), "input"));
   if (error > poor_error) {
     return std::format("The fit explains little: a {} should explain only {} of the variance of {} on new rows.", model,
                        explained(error), findings.target());
@@ -140,9 +142,9 @@ std::string verdict(const Findings& findings) {
 
 std::string gist(const Findings& findings) {
   constexpr double most_of = 0.9;
-  const auto leading = [](const Vector<double>& shares, const std::vector<Index>& order) {
+  const auto leading = [](const Vector<double>& shares) {
     std::pair<Index, double> taken;
-    for (const Index i : order) {
+    for (const Index i : largest(shares, shares.size())) {
       if (taken.second < most_of) taken = {taken.first + 1, taken.second + shares(i)};
     }
     return taken;
@@ -150,17 +152,15 @@ std::string gist(const Findings& findings) {
   const auto& polynomial = findings.polynomial();
   if (findings.importance.sum() == 0 || findings.summary.expected_error > poor_error) return "";
   std::string text;
-  const Vector<double> shares = polynomial.variance_shares();
-  if (const auto [count, share] = leading(shares, largest(shares, shares.size())); count < polynomial.rank()) {
+  if (const auto [count, share] = leading(polynomial.variance_shares()); count < polynomial.rank()) {
     text = std::format("The first {} {} of the fit's variance. ",
                        count == 1 ? "direction carries" : std::format("{} directions carry", count), share_text(share));
   }
-  constexpr std::size_t most_named = 6;
-  std::vector<Index> inputs = largest(findings.importance, polynomial.dimension());
-  const auto [count, share] = leading(findings.importance, inputs);
-  inputs.resize(static_cast<std::size_t>(count));
-  return text +
-         std::format("{} of the importance is in {}.", share_text(share), input_list(findings, inputs, most_named));
+  constexpr Index most_named = 6;
+  const auto [count, share] = leading(findings.importance);
+  const std::string first = input_list(findings, largest(findings.importance, count > most_named ? 3 : count));
+  return text + std::format("{} of the importance is {} {}.", share_text(share),
+                            count > most_named ? std::format("spread over {} inputs, led by", count) : "in", first);
 }
 
 std::vector<std::string> cautions(const Findings& findings) {
@@ -168,6 +168,10 @@ std::vector<std::string> cautions(const Findings& findings) {
   add_doubts(findings, notes);
   add_rows_set_aside(findings, notes);
   add_columns_set_aside(findings, notes);
+  const Roles& roles = findings.model.roles;
+  const auto is_garbled = [](const Role& role) { return role.name.contains("\uFFFD"); };
+  if (is_garbled(roles.target) || std::ranges::any_of(roles.inputs, is_garbled))
+    notes.emplace_back("Some letters in the names cannot be read. To keep them, save the table as CSV in UTF-8.");
   return notes;
 }
 
@@ -198,7 +202,8 @@ bool is_chosen(const Findings& findings, const Candidate& candidate) {
   return candidate.rank == findings.polynomial().rank() && candidate.degree == findings.polynomial().degree();
 }
 
-std::string excess_score(const Findings& findings, const Candidate& candidate) {
+std::string score_text(const Findings& findings, const Candidate& candidate) {
+  if (is_chosen(findings, candidate)) return "chosen";
   const auto& candidates = findings.summary.candidates;
   const auto chosen =
       std::ranges::find_if(candidates, [&](const Candidate& other) { return is_chosen(findings, other); });

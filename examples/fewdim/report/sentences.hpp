@@ -32,8 +32,8 @@ std::string share_text(double share);
 /// A weight in a direction, which is between -1 and 1.
 std::string weight_text(double weight);
 
-/// How far a candidate's score is above that of the model, in a few characters.
-std::string excess_score(const Findings& findings, const Candidate& candidate);
+/// How far a candidate's score is above that of the model, in a few characters, or "chosen".
+std::string score_text(const Findings& findings, const Candidate& candidate);
 
 bool is_chosen(const Findings& findings, const Candidate& candidate);
 
