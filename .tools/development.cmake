@@ -18,10 +18,15 @@ endif()
 find_package(OpenMP COMPONENTS CXX)
 target_link_libraries(fewdim_development INTERFACE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
-# fewdim_compiled_fit is the same, for programs that call the driver: they share one compiled copy of it.
-add_library(fewdim_compiled_fit STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/compiled_fit.cpp)
-target_link_libraries(fewdim_compiled_fit PUBLIC fewdim_development)
-target_compile_options(fewdim_compiled_fit INTERFACE "SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/compiled_fit.hpp\"")
+# fewdim_compiled_fit and fewdim_compiled_tensor are the same, for programs that call a solver: they share one compiled
+# copy of it. So the solvers can be optimised in full while the code around them is built quickly.
+set(FEWDIM_SOLVER_FLAGS "" CACHE STRING "More compiler flags for the shared copies of the solvers")
+foreach(solver IN ITEMS compiled_fit compiled_tensor)
+  add_library(fewdim_${solver} STATIC EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/${solver}.cpp)
+  target_link_libraries(fewdim_${solver} PUBLIC fewdim_development)
+  target_compile_options(fewdim_${solver} PRIVATE ${FEWDIM_SOLVER_FLAGS}
+                         INTERFACE "SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/${solver}.hpp\"")
+endforeach()
 
 set(MPI_CXX_SKIP_MPICXX ON) # The C interface is all that the library uses.
 find_package(MPI QUIET COMPONENTS CXX)

@@ -6,6 +6,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fewdim_benchmarks ${sources})
 target_link_libraries(fewdim_benchmarks PRIVATE fewdim_development benchmark::benchmark CLI11::CLI11
                                                 nlohmann_json::nlohmann_json)
+# A part that calls a solver includes its header from ../.tools itself, so that the others need not parse it.
+target_link_libraries(fewdim_benchmarks PRIVATE $<LINK_ONLY:fewdim_compiled_fit> $<LINK_ONLY:fewdim_compiled_tensor>)
 
 # Files whose names start with the same word are compiled together, so that each family compiles its solvers once.
 set_target_properties(fewdim_benchmarks PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

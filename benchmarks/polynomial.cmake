@@ -1,6 +1,6 @@
 # The polynomial parts score fits as the tests do, and read real tables as the program does.
 target_include_directories(fewdim_benchmarks PRIVATE ../tests/support)
-target_link_libraries(fewdim_benchmarks PRIVATE $<LINK_ONLY:fewdim_compiled_fit> fewdim_program_io)
+target_link_libraries(fewdim_benchmarks PRIVATE fewdim_program_io)
 
 # Ceres is a peer: it is measured where it is installed, and never fetched.
 find_package(Ceres QUIET)

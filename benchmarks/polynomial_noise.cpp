@@ -7,16 +7,9 @@ namespace {
 
 constexpr Index fresh_rows = 2000;
 
-/// The root of the mean square of the subspace error over its bound. `ratio` gives that for one seed.
-double over_bound(const Problem& problem, const std::function<double(int)>& ratio) {
-  double sum = 0;
-  for (const int seed : problem.seeds()) sum += std::pow(ratio(seed), 2);
-  return std::sqrt(sum / problem.trials);
-}
-
 /// A table in which each y is off by 100 with the chance `spoilt`.
 double table_over_bound(const Problem& problem, double spoilt = 0) {
-  return over_bound(problem, [&](int seed) {
+  return root_mean_square(problem.trials, [&](int seed) {
     Trial trial(problem, seed);
     Random random(seed);
     for (double& y : trial.rows.y) y += random.uniform() < spoilt ? 100 : 0;
@@ -25,7 +18,7 @@ double table_over_bound(const Problem& problem, double spoilt = 0) {
 }
 
 double geo_sgd_over_bound(const Problem& problem) {
-  return over_bound(problem, [&](int seed) {
+  return root_mean_square(problem.trials, [&](int seed) {
     const Link link = problem.links.draw(seed);
     PlantedPolynomial planted(problem.inputs, link, problem.noise, seed);
     const Index samples = 100 * planted.unknowns();

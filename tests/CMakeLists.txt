@@ -1,3 +1,5 @@
+set(FEWDIM_TEST_FILTER "" CACHE STRING "Catch2's filter for the test cases that ctest gets, such as ~[large]")
+
 fewdim_require(Catch2)
 list(APPEND CMAKE_MODULE_PATH ${Catch2_DIR} ${catch2_SOURCE_DIR}/extras)
 include(Catch)
@@ -13,7 +15,7 @@ function(fewdim_add_tests target)
   add_executable(${target} ${ARGN})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${target} PRIVATE fewdim_catch)
-  catch_discover_tests(${target})
+  catch_discover_tests(${target} TEST_SPEC ${FEWDIM_TEST_FILTER})
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -23,6 +25,7 @@ target_link_options(fewdim_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wr
 
 file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp)
 fewdim_add_tests(fewdim_tensor_tests ${sources})
+target_link_libraries(fewdim_tensor_tests PRIVATE fewdim_compiled_tensor)
 
 add_subdirectory(program)
 
@@ -52,10 +55,13 @@ endif()
 
 # ---- Programs outside the checkout, and those in the documentation, build
 
-foreach(way IN ITEMS find_package FetchContent)
+# Each compiles the whole fit, so they take different scalar types.
+set(ways find_package FetchContent)
+set(scalars double "long double")
+foreach(way scalar IN ZIP_LISTS ways scalars)
   add_test(NAME "A program outside the checkout builds and fits through ${way}"
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.sh ${way} ${CMAKE_CURRENT_BINARY_DIR}/consumer/${way}
-                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DEigen3_DIR=${Eigen3_DIR})
+                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DEigen3_DIR=${Eigen3_DIR} "-DSCALAR=${scalar}")
   list(APPEND packaging_tests "A program outside the checkout builds and fits through ${way}")
 endforeach()
 

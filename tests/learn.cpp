@@ -3,7 +3,11 @@
 #include <fewdim/learn.hpp>
 #include <fewdim/planted.hpp>
 
+#include <algorithm>
+#include <array>
+#include <functional>
 #include <limits>
+#include <ranges>
 #include <vector>
 
 #include "allocations.hpp"
@@ -35,10 +39,7 @@ struct Problem {
   [[nodiscard]] double error(const auto& result) const { return planted.subspace_error(result.model.subspace()); }
 };
 
-TEST_CASE("Ten rows for each unknown give the subspace to 1e-10", "[learn]") {
-  const Link link = GENERATE(Link::square(), Link::hermite(3), Link::hermite(4), Link::product(3), Link::random(1, 3),
-                             Link::random(2, 4), Link::random(3, 3), Link::random(4, 5));
-  const Index n = GENERATE(20, 70);
+void check_recovery(Index n, const Link& link) {
   CAPTURE(n, link.rank, link.degree);
   PlantedPolynomial planted(n, link);
   const auto [X, y] = planted.table(10 * planted.unknowns());
@@ -51,30 +52,41 @@ TEST_CASE("Ten rows for each unknown give the subspace to 1e-10", "[learn]") {
   CHECK(summary.expected_error < 1e-15);
   CHECK(summary.samples_used == X.rows());
   CHECK(summary.outliers.empty());
+  CHECK(planted.subspace_error(learn_low_rank_polynomial(MatrixXd(X), y, given(link)).model.subspace()) < 1e-10);
 }
 
-TEST_CASE("Two or three rows for each unknown are nearly always enough", "[learn]") {
-  const auto [link, multiple] = GENERATE(table<Link, Index>({{Link::square(), 2},
-                                                             {Link::random(2, 3), 2},
-                                                             {Link::hermite(3), 3},
-                                                             {Link::hermite(4), 3},
-                                                             {Link::product(3), 3}}));
-  CAPTURE(link.rank, link.degree);
-  int successes = 0;
-  for (const unsigned seed : {1, 2, 3}) {
-    PlantedPolynomial planted(100, link, 0, seed);
-    const auto [X, y] = planted.table(multiple * planted.unknowns());
-    successes += planted.subspace_error(learn_low_rank_polynomial(X, y, given(link)).model.subspace()) < 1e-6 ? 1 : 0;
-  }
-  CHECK(successes >= 2);
+TEST_CASE("Ten rows for each unknown give the subspace to 1e-10, in either layout", "[learn]") {
+  check_recovery(GENERATE(20, 70),
+                 GENERATE(Link::square(), Link::hermite(3), Link::hermite(4), Link::product(3), Link::random(1, 3),
+                          Link::random(2, 4), Link::random(3, 3), Link::random(4, 5)));
 }
 
-TEST_CASE_METHOD(Problem, "Any layout of the table gives the same answer", "[learn]") {
+TEST_CASE("The subspace is found to 1e-10 among a thousand inputs", "[learn][large]") {
+  check_recovery(1000, GENERATE(Link::hermite(4), Link::random(2, 3)));
+}
+
+TEST_CASE("Two or three rows for each unknown are enough nine times in ten", "[learn][large]") {
+  const auto successes = [](const Link& link, Index multiple) {
+    return std::ranges::count_if(std::views::iota(1, 11), [&](int seed) {
+      PlantedPolynomial planted(100, link, 0, seed);
+      const auto [X, y] = planted.table(multiple * planted.unknowns());
+      return planted.subspace_error(learn_low_rank_polynomial(X, y, given(link)).model.subspace()) < 1e-6;
+    });
+  };
+  // Rounding, which differs between processors, decides a trial that is near the edge. So the links are pooled.
+  const std::array counts{successes(Link::square(), 2), successes(Link::random(2, 3), 2),
+                          successes(Link::hermite(3), 3), successes(Link::hermite(4), 3),
+                          successes(Link::product(3), 3)};
+  CAPTURE(counts);
+  CHECK(std::ranges::fold_left(counts, 0, std::plus{}) >= 45);
+  CHECK(std::ranges::min(counts) >= 7);
+}
+
+TEST_CASE_METHOD(Problem, "A block, a map or an expression gives the same answer", "[learn]") {
   MatrixXd wide(X.rows() + 1, X.cols() + 1);
   wide.bottomRows(X.rows()) << X, y;
   const auto inputs = wide.bottomLeftCorner(X.rows(), X.cols());
   const auto response = wide.col(X.cols()).tail(X.rows());
-  CHECK(error(learn_low_rank_polynomial(MatrixXd(X), y, given(link))) < 1e-10);
   CHECK(error(learn_low_rank_polynomial(inputs, response, given(link))) < 1e-10);
   CHECK(error(learn_low_rank_polynomial(RowMatrix<double>::Map(X.data(), X.rows(), X.cols()), y, given(link))) < 1e-10);
   CHECK(error(learn_low_rank_polynomial(2 * X, y.array() + 1, given(link))) < 1e-10);
@@ -118,6 +130,13 @@ TEST_CASE_METHOD(Problem, "GeoSGD goes through a table in rounds", "[learn]") {
   CHECK(result.summary.converged());
   CHECK(result.summary.samples_used == X.rows());
   CHECK(error(result) < 1e-9);
+}
+
+TEST_CASE_METHOD(Problem, "The paper's steps select GeoSGD, and are refused with Gauss-Newton", "[learn]") {
+  const PaperChoices paper{.subspace_step = 1e-4};
+  CHECK(fit({.max_steps = 50, .paper = paper}).model.predict(X) ==
+        fit({.refiner = Refiner::geo_sgd, .max_steps = 50, .paper = paper}).model.predict(X));
+  CHECK_REFUSED(fit({.refiner = Refiner::gauss_newton, .paper = paper}), "GeoSGD");
 }
 
 TEST_CASE_METHOD(Problem, "The same seed gives the same bits", "[learn]") {

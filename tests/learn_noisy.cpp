@@ -32,6 +32,21 @@ TEST_CASE("The true rank and degree are chosen", "[learn][choice]") {
   }));
 }
 
+TEST_CASE("The true rank and degree are chosen 24 times in 25, and 23 under noise", "[learn][choice][large]") {
+  const auto [noise, least] = GENERATE(table<double, int>({{0, 24}, {0.1, 23}}));
+  int right = 0;
+  for (int seed = 1; seed <= 5; ++seed) {
+    for (const Link& link :
+         {Link::square(), Link::hermite(3), Link::hermite(4), Link::product(3), Link::random(2, 3, seed)}) {
+      PlantedPolynomial planted(30, link, noise, seed);
+      const auto [X, y] = planted.table(20 * planted.unknowns());
+      const auto model = learn_low_rank_polynomial(X, y).model;
+      right += model.rank() == link.rank && model.degree() == link.degree ? 1 : 0;
+    }
+  }
+  CHECK(right >= least);
+}
+
 TEST_CASE("Either of rank and degree can be left to the data", "[learn][choice]") {
   PlantedPolynomial planted(20, Link::random(2, 3), GENERATE(0.0, 0.1));
   const auto [X, y] = planted.table(20 * planted.unknowns());
@@ -39,7 +54,7 @@ TEST_CASE("Either of rank and degree can be left to the data", "[learn][choice]"
   CHECK(learn_low_rank_polynomial(X, y, {.degree = 3}).model.rank() == 2);
 }
 
-TEST_CASE("Rank and degree are chosen among too many inputs for the dense solver", "[learn][choice]") {
+TEST_CASE("Rank and degree are chosen among too many inputs for the dense solver", "[learn][choice][large]") {
   PlantedPolynomial planted(400, Link::random(2, 2), 0.1);
   const auto [X, y] = planted.table(8 * planted.unknowns());
   const auto fit = learn_low_rank_polynomial(X, y);
@@ -70,6 +85,32 @@ TEST_CASE("A smooth response that is no polynomial is fitted well, and honestly"
   CHECK(std::abs(std::log10(fit.summary.expected_error / error)) < 1.5);
 }
 
+TEST_CASE("A fit does not run wild on fresh rows beyond those that it saw", "[learn][noise]") {
+  Random random(GENERATE(1, 2));
+  const auto fresh_error = [&](const RowMatrix<double>& X, const VectorXd& clean, double noise, Index seen) {
+    const VectorXd y = clean + noise * random.gaussian<double>(X.rows(), 1);
+    const auto fit = learn_low_rank_polynomial(RowMatrix<double>(X.topRows(seen)), VectorXd(y.head(seen)));
+    return unexplained(fit.model.predict(X).tail(y.size() - seen), y.tail(y.size() - seen));
+  };
+  SECTION("a response with a step and a kink") {
+    const RowMatrix<double> X = random.gaussian<double>(5600, 20);
+    const Eigen::ArrayXXd z = MatrixXd(X) * random_frame<double>(20, 2, random);
+    CHECK(fresh_error(X, (2 * z.col(0)).tanh() + z.col(1).abs(), 0.02, 600) < 0.05);
+  }
+  SECTION("inputs from Student's t with four degrees of freedom") {
+    Eigen::ArrayXXd x = random.gaussian<double>(5800, 8);
+    for (double& entry : x.reshaped()) entry /= random.gaussian<double>(4, 1).norm() / 2;
+    CHECK(fresh_error(x, (x.col(0) + x.col(1) / 2).sin() + (x.col(2) * x.col(3)).atan(), 0.1, 800) < 0.2);
+  }
+}
+
+TEST_CASE("A true polynomial is followed far beyond the rows, noise or not", "[learn][noise]") {
+  PlantedPolynomial planted(10, Link::hermite(3), GENERATE(0.0, 0.1));
+  const auto [X, y] = planted.table(1000);
+  const MatrixXd far = 30 * planted.frame().transpose();
+  CHECK_THAT(learn_low_rank_polynomial(X, y).model.predict(far)(0), WithinRel(planted.truth().predict(far)(0), 0.05));
+}
+
 TEST_CASE("Under noise the fit nears the Cramer-Rao bound, and knows its errors", "[learn][noise]") {
   const Link link = GENERATE(Link::square(), Link::random(2, 3));
   PlantedPolynomial planted(60, link, 0.1);
@@ -83,6 +124,21 @@ TEST_CASE("Under noise the fit nears the Cramer-Rao bound, and knows its errors"
   CHECK_THAT(summary.expected_error, WithinRel(unexplained(model, fresh), 0.3));
   CHECK_THAT(coverage(model, fresh), WithinAbs(0.95, 0.025));
   CHECK_THAT(model.direction_errors().norm(), WithinRel(error, 0.35));
+}
+
+TEST_CASE("The error is within 1.25 of the Cramer-Rao bound, and 1.5 with outliers", "[learn][noise][large]") {
+  const bool square = GENERATE(true, false);
+  const auto [offset, limit] = GENERATE(table<double, double>({{0, 1.25}, {100, 1.5}}));
+  CAPTURE(square, offset);
+  const auto over_bound = [&](int seed) {
+    const Link link = square ? Link::square() : Link::random(2, 3, seed);
+    PlantedPolynomial planted(100, link, 0.1, seed);
+    auto [X, y] = planted.table(20 * planted.unknowns());
+    for (Index row = 0; row < y.size(); row += 50) y(row) += offset;
+    return planted.subspace_error(learn_low_rank_polynomial(X, y, given(link)).model.subspace()) /
+           planted.error_bound(X.rows());
+  };
+  CHECK(root_mean_square(5, over_bound) < limit);
 }
 
 TEST_CASE("Gross outliers are listed, and do no harm", "[learn][noise]") {
@@ -135,7 +191,7 @@ TEST_CASE("Weights say how far each row counts", "[learn][noise]") {
   }
 }
 
-TEST_CASE("A fit that fails does not claim a small error", "[learn][noise]") {
+TEST_CASE("A fit that fails does not claim a small error", "[learn][noise][large]") {
   const Link link = GENERATE(Link::hermite(4), Link::product(3));
   PlantedPolynomial planted(40, link, 0, GENERATE(1U, 2U, 3U));
   const auto [X, y] = planted.table(planted.unknowns() * 6 / 5);

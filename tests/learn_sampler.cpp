@@ -39,16 +39,23 @@ struct Simulator {
   auto fit(const Options& options = {}) { return learn_low_rank_polynomial(*this, given(Link::random(2, 3), options)); }
 };
 
-TEST_CASE("A sampler gives the subspace to 1e-9, and the fit stops by itself", "[learn][sampler]") {
-  const Link link = GENERATE(Link::square(), Link::hermite(4), Link::product(3), Link::random(2, 3));
-  const auto [refiner, most] = GENERATE(table<Refiner, Index>({{Refiner::geo_sgd, 100}, {Refiner::gauss_newton, 10}}));
+void check_recovery(Index n, const Link& link) {
+  const auto [refiner, most] = GENERATE(table<Refiner, Index>({{Refiner::geo_sgd, 70}, {Refiner::gauss_newton, 6}}));
   CAPTURE(link.rank, link.degree, most);
-  Simulator simulator{.planted{50, link}};
+  Simulator simulator{.planted{n, link}};
   const auto fit = learn_low_rank_polynomial(simulator, given(link, {.refiner = refiner}));
   CHECK(fit.summary.converged());
   CHECK(simulator.planted.subspace_error(fit.model.subspace()) < 1e-9);
   CHECK(fit.summary.samples_used == simulator.drawn);
-  CHECK(simulator.drawn < most * simulator.planted.unknowns());
+  CHECK(simulator.drawn <= most * simulator.planted.unknowns());
+}
+
+TEST_CASE("A sampler gives the subspace to 1e-9, and the fit stops by itself", "[learn][sampler]") {
+  check_recovery(50, GENERATE(Link::square(), Link::hermite(4), Link::product(3), Link::random(2, 3)));
+}
+
+TEST_CASE("The samples for each unknown do not grow with the inputs", "[learn][sampler][large]") {
+  check_recovery(300, GENERATE(Link::hermite(4), Link::random(2, 3)));
 }
 
 TEST_CASE("Rank and degree are chosen from a sampler too", "[learn][sampler]") {
@@ -92,12 +99,19 @@ TEST_CASE("A sampler that runs dry gives the best model so far, and no claim of 
   CHECK(endless.drawn == rows);
 }
 
-TEST_CASE("Under noise GeoSGD nears the Cramer-Rao bound, and stops by itself", "[learn][sampler]") {
-  Simulator simulator{.planted{50, Link::random(2, 3), 0.1}};
-  const Index samples = 100 * simulator.planted.unknowns();
-  const auto limited = simulator.fit({.max_samples = samples});
-  CHECK(simulator.planted.subspace_error(limited.model.subspace()) < 1.5 * simulator.planted.error_bound(samples));
+TEST_CASE("Under noise GeoSGD comes within 1.25 of the Cramer-Rao bound", "[learn][sampler][large]") {
+  const auto over_bound = [](int seed) {
+    const Link link = Link::random(2 + (seed % 2), 3, seed);
+    Simulator simulator{.planted = PlantedPolynomial(50, link, 0.1, seed)};
+    const Index samples = 100 * simulator.planted.unknowns();
+    const auto fit = learn_low_rank_polynomial(simulator, given(link, {.max_samples = samples}));
+    return simulator.planted.subspace_error(fit.model.subspace()) / simulator.planted.error_bound(samples);
+  };
+  CHECK(root_mean_square(10, over_bound) < 1.25);
+}
 
+TEST_CASE("Under noise a fit from a sampler stops by itself", "[learn][sampler]") {
+  Simulator simulator{.planted{50, Link::random(2, 3), 0.1}};
   const auto fit = simulator.fit({.refiner = GENERATE(Refiner::geo_sgd, Refiner::gauss_newton)});
   CHECK(fit.summary.converged());
   CHECK_THAT(fit.summary.expected_error, WithinRel(0.01, 0.4));

@@ -1,7 +1,6 @@
+#include <fewdim/detail/symmetric.hpp>
 #include <fewdim/planted.hpp>
 #include <fewdim/trimmed_pca.hpp>
-
-#include <Eigen/Eigenvalues>
 
 #include <algorithm>
 #include <cmath>
@@ -39,9 +38,8 @@ TEST_CASE("Each direction is the top eigenvector of the filtered covariance, for
     const VectorXd weights = filter(data, data.y, white * frame);
     const MatrixXd outside = MatrixXd::Identity(n, n) - frame * frame.transpose();
     const MatrixXd moment = white.transpose() * MatrixXd(weights.asDiagonal() * white);
-    const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(MatrixXd(outside * moment) * outside);
     frame.conservativeResize(n, k + 1);
-    frame.col(k) = solver.eigenvectors().col(n - 1);
+    frame.col(k) = detail::spectrum<double>(MatrixXd(outside * moment) * outside).vectors.col(0);
     CHECK_THAT(std::abs(found.col(k).dot(white * frame.col(k))) / 800, WithinAbs(1, 1e-9));
   }
 }

@@ -11,31 +11,7 @@
 
 #include "harness.hpp"
 #include "scores.hpp"
-
-namespace {
-
-struct Traffic {
-  double reductions = 0;
-  double bytes = 0;
-};
-
-Traffic& traffic() {
-  static Traffic so_far;
-  return so_far;
-}
-
-}  // namespace
-
-// MPI's profiling interface: the library's calls come here, and go on to PMPI. A broadcast follows each.
-// NOLINTNEXTLINE(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-int MPI_Reduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op operation, int root,
-               MPI_Comm processes) {
-  int size = 0;
-  MPI_Type_size(type, &size);
-  traffic().reductions += 1;
-  traffic().bytes += static_cast<double>(count) * size;
-  return PMPI_Reduce(from, to, count, type, operation, root, processes);
-}
+#include "traffic.hpp"
 
 int main(int argc, char** argv) {
   using namespace fewdim;
@@ -54,15 +30,14 @@ int main(int argc, char** argv) {
 
   double error = 0;
   const auto fit = [&] {
-    traffic() = {};
     error =
         planted.subspace_error(learn_low_rank_polynomial(MPI_COMM_WORLD, shard.X, shard.y, options).model.subspace());
   };
+  const Traffic traffic = Traffic::during(fit);
   // Every process must make the same number of runs, so there is no budget of time.
   const double fit_seconds = bench::best_seconds(fit, 3, std::numeric_limits<double>::infinity());
   MPI_Barrier(MPI_COMM_WORLD);
   const double read_seconds = bench::read_seconds(shard.X);
-  if (process == 0)
-    std::println("{} {} {} {} {}", fit_seconds, read_seconds, error, traffic().reductions, traffic().bytes);
+  if (process == 0) std::println("{} {} {} {} {}", fit_seconds, read_seconds, error, traffic.reductions, traffic.bytes);
   MPI_Finalize();
 }

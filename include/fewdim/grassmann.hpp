@@ -3,6 +3,7 @@
 /// The Grassmannian: the r-dimensional subspaces of R^n. A point is given by a *frame*, an n x r matrix with
 /// orthonormal columns, and a *tangent* at it is an n x r matrix whose columns are orthogonal to the frame.
 
+#include <fewdim/detail/orthonormal.hpp>
 #include <fewdim/detail/thin_svd.hpp>
 #include <fewdim/random.hpp>
 #include <fewdim/types.hpp>
@@ -43,9 +44,7 @@ using CommonScalar = std::common_type_t<typename First::Scalar, typename Second:
 template <std::floating_point Scalar>
 Matrix<Scalar> random_frame(Index dimension, Index rank, Random& random) {
   detail::require_tall(dimension, rank);
-  Matrix<Scalar> frame = random.gaussian<Scalar>(dimension, rank);
-  detail::orthonormalize(frame);
-  return frame;
+  return detail::completed(detail::orthonormalised(random.gaussian<Scalar>(dimension, rank)), rank);
 }
 
 /// The frame nearest to `matrix`, A (A^T A)^(-1/2). Where the columns are dependent, it is one of the nearest.
@@ -106,8 +105,8 @@ Matrix<Scalar> geodesic(const Matrix<Scalar>& frame, const std::type_identity_t<
 template <std::floating_point Scalar>
 Matrix<Scalar> logarithm(const Matrix<Scalar>& frame, const std::type_identity_t<Matrix<Scalar>>& target) {
   detail::require_same_shape(frame, target);
-  // Between the principal vectors each direction turns in a plane of its own. Nothing is inverted, so right angles
-  // work.
+  // Between the principal vectors each direction turns in a plane of its own.
+  // Nothing is inverted, so right angles work.
   const auto cosines = detail::thin_svd<Scalar>(frame.transpose() * target);
   Matrix<Scalar> outward = project_to_tangent(frame, target * cosines.right);
   for (Index j = 0; j < outward.cols(); ++j) {

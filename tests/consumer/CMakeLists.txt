@@ -18,5 +18,6 @@ endif()
 
 add_executable(consumer main.cpp second_file.cpp)
 set_target_properties(consumer PROPERTIES CXX_SCAN_FOR_MODULES OFF)
+target_compile_definitions(consumer PRIVATE "SCALAR=${SCALAR}")
 target_compile_options(consumer PRIVATE -Wall -Wextra -Werror)
 target_link_libraries(consumer PRIVATE fewdim::fewdim)

@@ -9,7 +9,7 @@ mkdir -p "$folder"
 
 if [[ $way == find_package ]]; then
   rm -rf "$folder/prefix"
-  cmake -S "$root" -B "$folder/fewdim" "$@"
+  cmake --no-warn-unused-cli -S "$root" -B "$folder/fewdim" "$@"
   cmake --build "$folder/fewdim"
   cmake --install "$folder/fewdim" --prefix "$folder/prefix"
   source_option=-DCMAKE_PREFIX_PATH=$folder/prefix

@@ -1,10 +1,16 @@
 #include <fewdim/fewdim.hpp>
 
-Eigen::VectorXd respond(const Eigen::MatrixXd& X);
+#include <type_traits>
+
+using Inputs = fewdim::Matrix<SCALAR>;
+using Response = fewdim::Vector<SCALAR>;
+
+Response respond(const Inputs& X);
 
 int main() {
-  const Eigen::MatrixXd X = fewdim::Random().gaussian<double>(100, 6);
-  const Eigen::VectorXd y = respond(X);
+  const Inputs X = fewdim::Random().gaussian<SCALAR>(100, 6);
+  const Response y = respond(X);
   const auto fit = fewdim::learn_low_rank_polynomial(X, y, {.rank = 1, .degree = 2});
-  return fit.summary.converged() && fit.model.predict(X).isApprox(y, 1e-8) ? 0 : 1;
+  const SCALAR accuracy = std::is_same_v<SCALAR, long double> ? 1e-12 : 1e-9;
+  return fit.summary.converged() && fit.model.predict(X).isApprox(y, accuracy) ? 0 : 1;
 }

@@ -12,6 +12,7 @@
 
 #include "catch.hpp"
 #include "scores.hpp"
+#include "traffic.hpp"
 
 namespace mpi_test {
 
@@ -75,6 +76,18 @@ TEST_CASE("Uneven, empty and sorted shards give the planted subspace, and the sa
   CHECK(summary.samples_used == shard.whole.y.size());
   CHECK(shard.planted.subspace_error(model.subspace()) < 1e-9);
   CHECK(same_on_every_process(model.predict(shard.whole.X)));
+}
+
+TEST_CASE("What crosses the network does not grow with the rows") {
+  const auto traffic = [](Index scale) {
+    const Shard shard({0, scale, 4 * scale, 10 * scale});
+    return Traffic::during([&] { CHECK(shard.fit(given(shard.link)).summary.converged()); });
+  };
+  const Traffic few = traffic(100);
+  const Traffic many = traffic(3000);
+  REQUIRE(few.reductions > 0);
+  CHECK(many.largest <= few.largest);
+  CHECK(many.bytes < 3 * few.bytes);
 }
 
 TEST_CASE("Short shards are fitted as one short table") {

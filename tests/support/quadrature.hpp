@@ -17,9 +17,10 @@ struct Rule {
 
 /// Golub and Welsch: from the off-diagonal entries of the Jacobi matrix. Exact below the degree 2 * count.
 inline Rule from_recurrence(int count, double (*off_diagonal)(double)) {
-  Eigen::MatrixXd jacobi = Eigen::MatrixXd::Zero(count, count);
-  for (int k = 1; k < count; ++k) jacobi(k, k - 1) = off_diagonal(k);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(jacobi);
+  Eigen::VectorXd subdiagonal(count - 1);
+  for (int k = 1; k < count; ++k) subdiagonal(k - 1) = off_diagonal(k);
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+  solver.computeFromTridiagonal(Eigen::VectorXd::Zero(count), subdiagonal);
   return {.points = solver.eigenvalues(), .weights = solver.eigenvectors().row(0).cwiseAbs2().transpose()};
 }
 

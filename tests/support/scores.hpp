@@ -6,11 +6,21 @@
 #include <fewdim/options.hpp>
 #include <fewdim/planted.hpp>
 
+#include <cmath>
+#include <functional>
+
 /// The options that give the rank and the degree of `link`.
 inline fewdim::Options given(const fewdim::Link& link, fewdim::Options options = {}) {
   options.rank = link.rank;
   options.degree = link.degree;
   return options;
+}
+
+/// Of `score(seed)` for the seeds from 1 to `trials`.
+inline double root_mean_square(int trials, const std::function<double(int)>& score) {
+  double sum = 0;
+  for (int seed = 1; seed <= trials; ++seed) sum += std::pow(score(seed), 2);
+  return std::sqrt(sum / trials);
 }
 
 /// 1 - R^2.

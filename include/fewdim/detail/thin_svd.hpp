@@ -1,8 +1,9 @@
 #pragma once
 
-/// Factorisations of a tall, thin matrix. Eigen's own add ten seconds each to every user's build, and for a few
-/// columns they are no faster.
+/// The singular value decomposition of a tall, thin matrix. Eigen's own adds ten seconds to every user's build, and for
+/// a few columns it is no faster.
 
+#include <fewdim/detail/orthonormal.hpp>
 #include <fewdim/types.hpp>
 
 #include <Eigen/Jacobi>
@@ -14,29 +15,6 @@
 #include <utility>
 
 namespace fewdim::detail {
-
-/// Gram-Schmidt in place. A column that adds nothing to those before it is replaced by one that does.
-template <std::floating_point Scalar>
-void orthonormalize(Matrix<Scalar>& frame) {
-  for (Index j = 0; j < frame.cols(); ++j) {
-    auto column = frame.col(j);
-    const auto remove_earlier_columns = [&] {
-      for (Index k = 0; k < j; ++k) column -= frame.col(k).dot(column) * frame.col(k);
-      column.normalize();
-    };
-    remove_earlier_columns();
-    // What is left is now either orthogonal to within a second round, or mere rounding error (Kahan's "twice is
-    // enough").
-    Scalar overlap = 0;
-    for (Index k = 0; k < j; ++k) overlap += std::abs(frame.col(k).dot(column));
-    if (column.squaredNorm() - overlap < Scalar{0.5}) {
-      Index least_covered = 0;
-      frame.leftCols(j).rowwise().squaredNorm().minCoeff(&least_covered);
-      column.setUnit(least_covered);
-    }
-    remove_earlier_columns();
-  }
-}
 
 /// matrix = left * diag(values) * right^T, with orthonormal columns in both factors and the values descending.
 template <std::floating_point Scalar>
@@ -90,7 +68,7 @@ ThinSvd<Scalar> thin_svd(Matrix<Scalar> left) {
     left.col(j).swap(left.col(largest));
     right.col(j).swap(right.col(largest));
   }
-  orthonormalize(left);
+  left = completed(orthonormalised(std::move(left)), count);  // The columns of zero values come last.
   return {.left = std::move(left), .values = std::move(values), .right = std::move(right)};
 }
 

@@ -1,0 +1,2 @@
+#define FEWDIM_EXTERN
+#include "compiled_tensor.hpp"
