@@ -51,7 +51,7 @@ class Runs {
   /// Calls `use` with an Eigen view of the first `columns` chosen columns in the ascending `rows`. It is a plain map
   /// where they form a block of the file's numbers, or are worth a copy.
   template <typename Use>
-  auto view(std::span<const Index> rows, Index columns, const Use& use) const {
+  [[nodiscard]] auto view(std::span<const Index> rows, Index columns, const Use& use) const {
     return std::visit(
         [&]<typename Stored>(const Stored* data) {
           return by_columns() ? view_as<Matrix<Stored>>(data, rows, columns, use)
@@ -91,7 +91,7 @@ class Runs {
   }
 
   template <typename Plain, typename Use>
-  auto view_as(const typename Plain::Scalar* data, std::span<const Index> rows, Index columns, const Use& use) const {
+  auto view_as(const Plain::Scalar* data, std::span<const Index> rows, Index columns, const Use& use) const {
     using Block = Eigen::Map<const Plain, 0, Eigen::OuterStride<>>;
     const Index count = std::ssize(rows);
     const auto step = even_step(columns);

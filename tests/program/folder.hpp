@@ -51,7 +51,7 @@ class Folder {
   /// A script for the shell that runs `command` here, with the program on its path.
   [[nodiscard]] std::string script(const std::string& command) const {
     const std::string programs = std::filesystem::path(FEWDIM_PROGRAM).parent_path();
-    return "cd '" + path_ + "'; export PATH='" + programs + "':\"$PATH\" TMPDIR=\"$PWD\" OMP_NUM_THREADS=1; " + command;
+    return "cd '" + path_ + "'; export PATH='" + programs + R"(':"$PATH" TMPDIR="$PWD" OMP_NUM_THREADS=1; )" + command;
   }
 
   [[nodiscard]] Result shell(const std::string& command) const {

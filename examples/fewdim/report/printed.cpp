@@ -9,7 +9,6 @@
 #include <format>
 #include <ranges>
 #include <set>
-#include <utility>
 #include <vector>
 
 namespace fewdim::program {
@@ -50,10 +49,12 @@ std::string candidates_text(const Findings& findings) {
   const auto same_rank = [](const Candidate& a, const Candidate& b) { return a.rank == b.rank; };
   for (const auto row : candidates | std::views::chunk_by(same_rank)) {
     text += std::format("\n  rank {:<2}", row.front().rank);
-    for (auto next = degrees.begin(); const Candidate& candidate : row) {
-      const auto last = std::exchange(next, degrees.upper_bound(candidate.degree));
-      text += std::format("{:>{}}", score_text(findings, candidate),
-                          cell_width * static_cast<std::size_t>(std::distance(last, next)));
+    std::size_t filled = 0;
+    for (const Candidate& candidate : row) {
+      const auto cells =
+          static_cast<std::size_t>(std::distance(degrees.begin(), degrees.upper_bound(candidate.degree)));
+      text += std::format("{:>{}}", score_text(findings, candidate), cell_width * (cells - filled));
+      filled = cells;
     }
   }
   text += '\n';
