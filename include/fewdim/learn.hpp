@@ -6,6 +6,7 @@
 #include <fewdim/detail/arguments.hpp>
 #include <fewdim/detail/fit/call.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/report.hpp>
 #include <fewdim/detail/fit/row_numbers.hpp>
 #include <fewdim/detail/fit/sampler_fit.hpp>
 #include <fewdim/detail/fit/stream_fit.hpp>

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 namespace fewdim::detail {
@@ -69,12 +70,17 @@ struct Estimate {
   }
 
   /// Takes any independent `directions` and their projections, and scales them by Gram-Schmidt on the projections.
-  void set_frame(const Dataset<Real>& data, const Matrix<Real>& directions, const Matrix<Real>& projections) {
+  /// Returns whether those were independent by more than rounding.
+  bool set_frame(const Dataset<Real>& data, const Matrix<Real>& directions, const Matrix<Real>& projections) {
     const Real rows = data.sum().total(static_cast<Real>(data.rows()));
     const Matrix<Real> moment = data.sum().inner(projections, projections) / rows;
     const Matrix<Real> scaling = Cholesky<Real>(moment).inverse_root(directions.cols());
     frame = product<Real>(directions, scaling);
     z = product<Real>(projections, scaling);
+    const auto stands_alone = [&](Index j) {
+      return moment(j, j) * scaling(j, j) * scaling(j, j) < 1 / std::sqrt(epsilon<Real>);
+    };
+    return std::ranges::all_of(std::views::iota(Index{0}, rank()), stands_alone);
   }
 
   /// Keeps as much of the polynomial as `terms` can hold.

@@ -4,6 +4,7 @@
 
 #include <fewdim/dataset.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/report.hpp>
 #include <fewdim/detail/fit/stream_fit.hpp>
 #include <fewdim/detail/fit/table_fit.hpp>
 #include <fewdim/detail/sample_source.hpp>

@@ -5,7 +5,6 @@
 #include <fewdim/dataset.hpp>
 #include <fewdim/detail/fit/call.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
-#include <fewdim/detail/refine/dense_solver.hpp>
 #include <fewdim/detail/refine/evidence_goal.hpp>
 #include <fewdim/detail/search/attempt.hpp>
 #include <fewdim/detail/search/evidence_search.hpp>
@@ -61,28 +60,6 @@ Attempt<Real> first_attempt(const Context<Real>& context, Shape shape, const std
   return WarmStart<Real>(context, *shape.rank, *shape.degree).run();
 }
 
-/// Of an estimate that no prior helped to fix.
-template <std::floating_point Real>
-Outcome<Real> plain_outcome(const Dataset<Real>& data, Estimate<Real> estimate) {
-  const Real unknowns = estimate.unknowns();
-  set_outliers_aside(data, estimate, unknowns / data.count, 10 * ExactGoal<Real>::exact_angle);
-  return {.estimate = std::move(estimate), .degrees_of_freedom = unknowns};
-}
-
-template <std::floating_point Real>
-Outcome<Real> noisy_outcome(const Dataset<Real>& data, Shape shape, Posterior<Real> posterior) {
-  Outcome<Real> outcome{.estimate = std::move(posterior.estimate),
-                        .termination = posterior.settled ? Termination::converged : Termination::step_limit,
-                        .degrees_of_freedom = posterior.degrees_of_freedom};
-  outcome.penalty = posterior.prior.penalty(outcome.estimate.basis);
-  if (suits_dense_solver(data, shape)) {
-    DenseSolver<Real> solver(data);
-    solver.linearise(outcome.estimate, outcome.penalty);
-    outcome.leverage = solver.leverage(outcome.estimate);
-  }
-  return outcome;
-}
-
 /// With far more rows than unknowns, a sample on which to search without priors. Whitens `data` either way.
 template <std::floating_point Real>
 std::optional<Dataset<Real>> whiten_and_sample(Dataset<Real>& data, Shape shape, Random& random) {
@@ -129,9 +106,12 @@ Outcome<Real> fit_with_priors(const Context<Real>& context, Shape shape, const A
   }
   std::vector<Candidate> on_all_rows;
   EvidenceSearch<Real>(context, shape, sample ? on_all_rows : candidates).finish(posterior);
+  const Real score = posterior.score;
   Outcome<Real> outcome = noisy_outcome(data, shape, std::move(posterior));
   outcome.agreed = trusted;
+  if (!trusted && !sample) outcome.evidence = (candidates.front().score - score) / data.count;
   outcome.candidates = std::move(candidates);
+  discount_chance(data, outcome);
   return outcome;
 }
 

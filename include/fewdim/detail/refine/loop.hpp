@@ -64,7 +64,11 @@ Real descend(const Dataset<Real>& data, Estimate<Real>& estimate, const Penalty<
   Estimate<Real> trial{.basis = estimate.basis, .root_weights = estimate.root_weights};
   for (int attempt = 0; attempt < attempts; ++attempt) {
     const Step<Real>& step = solver.propose(estimate, penalty);
-    trial.set_frame(data, estimate.frame + step.frame, estimate.z + step.z);
+    // Along a direction that p ignores, a step can be so long that it merges the directions.
+    if (!trial.set_frame(data, estimate.frame + step.frame, estimate.z + step.z)) {
+      solver.rejected();
+      continue;
+    }
     trial.coefficients = estimate.coefficients + step.coefficients;
     trial.gram.resize(0, 0);
     trial.refit(data, penalty);

@@ -42,7 +42,8 @@ class ExactSearch {
   Attempt<Real> run() && {
     const Index most = shape_.most_rank(data().cols());
     Estimate<Real> estimate = blank_;
-    for (int misses = 0; estimate.rank() < most && affordable(estimate.rank() + 1, 1) && misses < 2 && !over();) {
+    for (int misses = 0; estimate.rank() < most && affordable(estimate.rank() + 1, estimate.rank() == 0 ? 1 : 2) &&
+                         misses < 2 && !over();) {
       const Index degree =
           std::min(std::max(estimate.degree(), first_degree(estimate.rank() + 1)), most_degree(estimate.rank() + 1));
       Attempt<Real> attempt = settle(grown(context_, std::move(estimate), degree, 1), scouting);

@@ -1,6 +1,6 @@
 #pragma once
 
-/// Vector approximate message passing, for tables near the information limit. There Gauss-Newton overfits into a false
+/// Approximate message passing, for tables near the information limit. There Gauss-Newton overfits into a false
 /// minimum; this keeps the uncertainty of each row's projection, and gets past it.
 
 #include <fewdim/dataset.hpp>
@@ -25,7 +25,7 @@ class MessagePassing {
       : data_(&data),
         basis_(start.basis),
         coefficients_(start.coefficients),
-        frame_(start.frame),
+        frame_(trust * start.frame),
         centres_(trust * start.z),
         covariance_((1 - (trust * trust)) * Matrix<Real>::Identity(start.rank(), start.rank())),
         means_(start.z),
@@ -33,16 +33,68 @@ class MessagePassing {
 
   [[nodiscard]] const Matrix<Real>& frame() const { return frame_; }
 
-  /// Returns false, and keeps the frame, where the iteration has broken down.
-  bool step(Random& random) {
-    const Matrix<Real> posterior = denoise(offsets(random));
-    const Real alpha = Real(data_->cols()) / data_->count;
-    const Matrix<Real> precision = matrix_power<Real>(covariance_, -1, least_precision * least_precision);
-    const Matrix<Real> sharpened = matrix_power<Real>(posterior, -1, least_precision * least_precision);
-    const auto gained = spectrum<Real>(sharpened - precision);
-    const auto of_gain = [&](auto function) {
-      return gained.map([&](Real value) { return function(std::max(value, least_precision)); });
+  /// Iterates until the projections are well known and get no better.
+  void run(Random& random) {
+    constexpr int most_steps = 150;
+    constexpr Real sure = 0.05;  // of the variance of a projection
+    constexpr Real progress = 0.8;
+    constexpr int window = 5;
+    Real mark = 1;
+    for (int step = 1; step <= most_steps; ++step) {
+      const Matrix<Real> within = denoise(offsets(random));
+      if (!(data_->whitening.correlated() ? pass_whitened(within) : pass_independent(within))) break;
+      if (step % window != 0) continue;
+      const Real doubt = covariance_.trace() / Real(frame_.cols());
+      if (doubt < sure && doubt > progress * mark) break;
+      mark = doubt;
+    }
+  }
+
+ private:
+  static constexpr Real trust = 0.5;
+  static constexpr Real first_noise = 0.3;  ///< As shares of the variance of y.
+  static constexpr Real least_noise = 1e-3;
+  static constexpr Real least_precision = 1e-3;
+  static constexpr Real farthest = 100;  ///< Responses beyond this many spreads are cut off.
+  static constexpr Index points_for_each_direction = 64;
+
+  static Matrix<Real> inverse(const Matrix<Real>& covariance) {
+    return matrix_power<Real>(covariance, -1, least_precision * least_precision);
+  }
+
+  /// A function of a matrix of precisions, whose eigenvalues are first raised to be positive.
+  static auto functions_of(const Matrix<Real>& precisions) {
+    return [parts = spectrum(precisions)](auto function) {
+      return parts.map([&](Real value) { return function(std::max(value, least_precision)); });
     };
+  }
+
+  // Both passes take the mean covariance within a row, and return false, keeping the frame, where they break down.
+
+  /// The generalised form, for independent inputs. It needs about a quarter fewer rows, as whitening throws away what
+  /// is known of the length of the frame.
+  bool pass_independent(const Matrix<Real>& within) {
+    const Real alpha = Real(data_->cols()) / data_->count;
+    const Matrix<Real> precision = inverse(covariance_);
+    const Matrix<Real> pulls =
+        scaled_rows<Real>(product<Real>(Matrix<Real>(means_ - centres_), precision), data_->weights.data());
+    const auto of_gain = functions_of(precision - product<Real>(precision, product<Real>(within, precision)));
+    Matrix<Real> frame = product<Real>(frame_, of_gain([&](Real gain) { return gain / (gain + alpha); }));
+    add_product<Real>(data_->table.transposed_times(pulls),
+                      of_gain([&](Real gain) { return 1 / ((gain + alpha) * data_->count); }), frame);
+    if (!std::isfinite(frame.squaredNorm())) return false;
+    frame_ = frame;
+    covariance_ = of_gain([&](Real gain) { return alpha / (gain + alpha); });
+    centres_ = data_->table.times(frame_) - product<Real>(pulls, covariance_);
+    return true;
+  }
+
+  /// The vector form, which holds for any correlation.
+  bool pass_whitened(const Matrix<Real>& within) {
+    const Real alpha = Real(data_->cols()) / data_->count;
+    const Matrix<Real> precision = inverse(covariance_);
+    const Matrix<Real> sharpened = inverse(within);
+    const auto of_gain = functions_of(sharpened - precision);
     const Matrix<Real> evidence = scaled_rows<Real>(
         Matrix<Real>(product<Real>(means_, sharpened) - product<Real>(centres_, precision)), data_->weights.data());
     const Matrix<Real> frame = product<Real>(data_->whitening.solve(data_->table.transposed_times(evidence)),
@@ -54,14 +106,6 @@ class MessagePassing {
     centres_ = product<Real>(Matrix<Real>(data_->table.times(lifted) - evidence), covariance_);
     return true;
   }
-
- private:
-  static constexpr Real trust = 0.3;
-  static constexpr Real first_noise = 0.1;  ///< As shares of the variance of y.
-  static constexpr Real least_noise = 1e-3;
-  static constexpr Real least_precision = 1e-3;
-  static constexpr Real farthest = 100;  ///< Responses beyond this many spreads are cut off.
-  static constexpr Index points_for_each_direction = 64;
 
   static Real variance_of(const Dataset<Real>& data) {
     const Vector<Real> y = data.y.cwiseMin(farthest).cwiseMax(-farthest);

@@ -26,15 +26,12 @@ class WarmStart {
   Attempt<Real> run() && {
     if (rank_ == data().cols()) return refined(context_, from_frame(Matrix<Real>::Identity(rank_, rank_)));
     const auto done = [&](Estimate<Real> start) { return offer(refined(context_, std::move(start))); };
-    if (done(by_moments()) || done(by_candidates(blank_))) return std::move(*best_);
+    if (done(by_moments()) || done(by_candidates(blank_)) || done(together())) return std::move(*best_);
 
-    const Estimate<Real> joint = refined(context_, together()).estimate;
-    if (done(joint)) return std::move(*best_);
-
-    const bool near_limit = rank_ <= most_passed_rank && few_rows();
-    for (int round = 0; round < (near_limit ? passing_rounds : 1); ++round) {
-      if (near_limit && round == 0 && done(by_message_passing(joint))) break;
-      if (near_limit && done(by_message_passing(best_->estimate))) break;
+    const bool passes = rank_ <= most_passed_rank && few_rows();
+    for (int round = 0; round < (passes ? passing_rounds : 1); ++round) {
+      // The best so far has overfitted, so a start that was never refined goes first.
+      if (passes && done(by_message_passing(round == 0 ? together() : best_->estimate))) break;
       if (rank_ > 1 && done(reseeded(best_->estimate))) break;
     }
     return std::move(*best_);
@@ -105,15 +102,15 @@ class WarmStart {
 
   /// All directions at once, for links such as z1 z2 z3 that show nothing below their full rank.
   [[nodiscard]] Estimate<Real> together() const {
-    return from_frame(spectral_seeds(data(), blank_, rank_, lanczos_steps, context_.random));
+    Dataset<Real> seen = data();
+    if (!seen.whitening.correlated()) seen.whitening = {};  // whitening by few rows would blur the spectrum
+    return from_frame(spectral_seeds(seen, blank_, rank_, lanczos_steps, context_.random));
   }
 
   [[nodiscard]] Estimate<Real> by_message_passing(Estimate<Real> start) const {
-    constexpr int steps = 60;
     start.root_weights = data().weights.cwiseSqrt();
     MessagePassing<Real> passing(data(), at_degree(data(), std::move(start), degree_));
-    for (int step = 0; step < steps && passing.step(context_.random); ++step) {
-    }
+    passing.run(context_.random);
     return from_frame(
         data().whitening.from_white(completed(orthonormalised(data().whitening.to_white(passing.frame())), rank_)));
   }
