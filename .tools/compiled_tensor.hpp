@@ -8,9 +8,11 @@
 #define FEWDIM_EXTERN extern
 #endif
 
-namespace fewdim {
+namespace fewdim::detail {
 
-FEWDIM_EXTERN template TensorDecomposition<double> decompose_symmetric_tensor<double>(const SymmetricTensor<double>&,
-                                                                                      const TensorOptions&);
+FEWDIM_EXTERN template TensorFit<double> decompose_stored(const SymmetricTensor<double>&, TensorProblem<double>&);
+FEWDIM_EXTERN template TensorFit<double> decompose_unformed(const Contraction<double>&, Index, TensorProblem<double>&);
+FEWDIM_EXTERN template Ascent<double> ascend(const Contraction<double>&, Index, const Matrix<double>&, AscentRule,
+                                             const AscentOptions&);
 
-}  // namespace fewdim
+}  // namespace fewdim::detail

@@ -8,6 +8,7 @@
 #include <format>
 #include <vector>
 
+#include "../.tools/compiled_tensor.hpp"
 #include "../tests/tensor/planted_tensor.hpp"
 #include "harness.hpp"
 

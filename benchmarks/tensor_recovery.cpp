@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "../.tools/compiled_fit.hpp"
+#include "../.tools/compiled_tensor.hpp"
 #include "../tests/tensor/planted_tensor.hpp"
 #include "harness.hpp"
 

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "../.tools/compiled_tensor.hpp"
 #include "../tests/tensor/planted_tensor.hpp"
 #include "harness.hpp"
 

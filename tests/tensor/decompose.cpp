@@ -125,7 +125,8 @@ TEST_CASE("A given rank is an upper bound", "[decompose]") {
 }
 
 TEST_CASE("A rank beyond reach gives the best fit found, and does not converge", "[decompose]") {
-  const auto shape = GENERATE(Shape{8, 9, 3}, Shape{8, 16, 3}, Shape{7, 22, 4}, Shape{7, 60, 4}, Shape{4, 14, 5});
+  const auto shape =
+      GENERATE(Shape{8, 9, 3}, Shape{8, 16, 3}, Shape{3, 5, 4}, Shape{7, 22, 4}, Shape{7, 60, 4}, Shape{4, 14, 5});
   const auto tensor = planted::tensor(shape, GENERATE(1U, 2U)).stored();
   const auto found = decompose_symmetric_tensor(tensor);
   CHECK_FALSE(found.summary.converged());
@@ -133,8 +134,9 @@ TEST_CASE("A rank beyond reach gives the best fit found, and does not converge",
   CHECK_THAT(found.summary.relative_residual, WithinAbs(planted::residual(tensor, found), 1e-9));
 }
 
-TEST_CASE("Ascent and peeling recover a tensor from its contractions alone", "[decompose]") {
-  const auto truth = planted::tensor(GENERATE(Shape{30, 80, 4}, Shape{40, 30, 3}), 1, Weights::mixed_signs);
+TEST_CASE("Ascent and peeling recover a tensor from its contractions alone", "[decompose][large]") {
+  const auto truth =
+      planted::tensor(GENERATE(Shape{30, 80, 4}, Shape{40, 30, 3}), GENERATE(1U, 2U), Weights::mixed_signs);
   check_exact(truth, decompose_by_ascent(truth), 1e-10);
 }
 
@@ -144,13 +146,25 @@ TEST_CASE("A tensor that is too large to store is never formed", "[decompose]") 
   check_exact(truth, decompose_symmetric_tensor(truth), 1e-10);
 }
 
-TEST_CASE("The fourth cumulant separates more sources than sensors", "[decompose]") {
+TEST_CASE("The fourth cumulant separates more sources than sensors", "[decompose][large]") {
   const MatrixXd mixing = planted::tensor({6, 10}).components();
   const MatrixXd sensors = planted::mixed_sources(mixing, 1'000'000);
   const auto found = decompose_symmetric_tensor(MomentTensor(sensors, 4, Statistic::cumulant));
   CHECK(found.summary.converged());
   CHECK(found.weights.size() == 10);
   CHECK(planted::distances(mixing, found.components).maxCoeff() < 0.06);
+}
+
+TEST_CASE("Fewer sources than sensors fill a subspace with noise, and are still counted", "[decompose]") {
+  const auto shape = GENERATE(Shape{8, 3}, Shape{7, 4});
+  const MatrixXd mixing = planted::tensor(shape).components();
+  const MatrixXd sensors = planted::mixed_sources(mixing, 50'000);
+  const auto cumulant = MomentTensor(sensors, 4, Statistic::cumulant).stored();
+  const auto found = decompose_symmetric_tensor(cumulant);
+  CHECK(found.summary.converged());
+  CHECK(found.weights.size() == shape.rank);
+  CHECK(planted::distances(mixing, found.components).maxCoeff() < 0.1);
+  CHECK_THAT(found.summary.relative_residual, WithinAbs(planted::residual(cumulant, found), 1e-12));
 }
 
 TEST_CASE("A callback can stop a decomposition, and its exception reaches the caller", "[decompose]") {

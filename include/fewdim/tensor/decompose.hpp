@@ -66,8 +66,7 @@ TensorDecomposition<Scalar> decompose_scaled(const T& tensor, const TensorOption
   const Scalar norm = tensor_norm(tensor);
   if (!std::isfinite(norm)) throw std::invalid_argument("the tensor holds NaN or infinity, or its norm overflows");
 
-  TensorProblem<Real> problem{.dimension = tensor.dimension(),
-                              .order = tensor.order(),
+  TensorProblem<Real> problem{.order = tensor.order(),
                               .rank = options.rank,
                               .rounding = epsilon<Scalar>,
                               .random = Random(options.seed),
@@ -101,7 +100,7 @@ TensorDecomposition<Scalar> decompose_by_ascent(const T& tensor, const TensorOpt
     const auto vectors = [&](const Matrix<Real>& points) -> Matrix<Real> {
       return tensor.vectors(points.template cast<Scalar>()).template cast<Real>() / Real{norm};
     };
-    return detail::UnformedDecomposition<Real>(vectors, problem).run();
+    return detail::decompose_unformed<Real>(vectors, tensor.dimension(), problem);
   });
 }
 
@@ -112,8 +111,7 @@ TensorDecomposition<Scalar> decompose_symmetric_tensor(const SymmetricTensor<Sca
                                                        const TensorOptions& options = {}) {
   using Real = Wide<Scalar>;
   return detail::decompose_scaled(tensor, options, [&](Scalar norm, detail::TensorProblem<Real>& problem) {
-    const auto scaled = tensor.template divided_by<Real>(norm);
-    return detail::StoredDecomposition<Real>(scaled, problem).run();
+    return detail::decompose_stored(tensor.template divided_by<Real>(norm), problem);
   });
 }
 

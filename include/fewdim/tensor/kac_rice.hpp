@@ -10,6 +10,8 @@
 #include <fewdim/tensor/detail/multiply.hpp>
 #include <fewdim/types.hpp>
 
+#include <Eigen/Cholesky>
+
 #include <cmath>
 #include <concepts>
 #include <cstdint>

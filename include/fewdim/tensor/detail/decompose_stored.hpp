@@ -7,6 +7,7 @@
 #include <fewdim/tensor/detail/noisy_space.hpp>
 #include <fewdim/tensor/detail/packing.hpp>
 #include <fewdim/tensor/detail/polish.hpp>
+#include <fewdim/tensor/detail/restriction.hpp>
 #include <fewdim/tensor/detail/stepwise.hpp>
 #include <fewdim/tensor/detail/subspace_search.hpp>
 #include <fewdim/tensor/detail/terms.hpp>
@@ -57,26 +58,37 @@ Misfit<Real> stored_misfit(SymmetricTensor<Real> tensor, const Terms<Real>& term
 template <std::floating_point Real>
 class StoredDecomposition {
  public:
-  /// `tensor` has a norm of 1.
   StoredDecomposition(const SymmetricTensor<Real>& tensor, TensorProblem<Real>& problem)
-      : tensor_(&tensor), problem_(&problem), best_{.terms = Terms<Real>::none(tensor.dimension())} {}
+      : tensor_(&tensor),
+        problem_(&problem),
+        reach_(reachable_rank(tensor.packing())),
+        best_{.terms = Terms<Real>::none(tensor.dimension())} {}
 
   TensorFit<Real> run() {
     const Matrix<Real> flat = isometric_flattening(*tensor_);
-    const Index reach = reachable_rank(tensor_->packing());
-    const auto exact = exact_column_space(flat, reach, problem_->exact_residual(), problem_->random);
-    if (exact && (exact->rank() < flat.cols() || flat.cols() == 1)) {
+    const auto exact =
+        exact_column_space(flat, std::max(reach_, flat.cols() - 1), problem_->exact_residual(), problem_->random);
+    const bool reachable = exact && exact->rank() <= reach_;
+    const bool deficient = exact && (exact->rank() < flat.cols() || flat.cols() == 1);
+    if (reachable && deficient) {
+      if (const auto frame = filled_subspace(exact->rank())) return decomposed_within(*frame);
       search(*exact);
       return best_;
     }
     // At odd order any noise fills the narrow side of the flattening, so a full rank proves nothing until it fits.
-    if (exact && exact->rank() <= problem_->most_terms()) attempt(*exact, first_care(*exact), false);
-    if (exact && done()) mend(*exact);
-    if (!done()) search(noisy_column_space(flat, reach, *problem_));
+    if (reachable && can_succeed(*exact)) {
+      attempt(*exact, first_care(*exact), false);
+      if (done()) mend(*exact);
+      if (done()) return best_;
+    }
+    auto space = noisy_column_space(flat, reach_, *problem_);
+    if (deficient && exact->leak < sure_leak) space.evidence = Evidence::none;  // the rest is terms, and not noise
+    search(space);
     return best_;
   }
 
  private:
+  static constexpr Real sure_leak = 1e-4;  ///< Noise seldom ends in a singular value this far below the one before.
   static constexpr Index most_steps = 100;
   static constexpr Index quick_steps = 12;  ///< A polish that needs more had a bad start, and a new one is cheaper.
 
@@ -89,6 +101,23 @@ class StoredDecomposition {
   [[nodiscard]] static Care first_care(const ColumnSpace<Real>& space) {
     constexpr Real ill_conditioned = 100;  // above it, the errors of a quick search swamp the weakest components
     return space.amplification() < ill_conditioned ? Care::quick : Care::sharp;
+  }
+
+  /// Noise that keeps to a subspace gives the flattening an exact rank too: that of all the powers in the subspace.
+  std::optional<Matrix<Real>> filled_subspace(Index rank) {
+    const Packing& packing = tensor_->packing();
+    for (Index used = 2; used < packing.dimension(); ++used) {
+      if (packing.count(packing.column_degree(), used) == rank) return used_directions(*tensor_, used, *problem_);
+    }
+    return std::nullopt;
+  }
+
+  TensorFit<Real> decomposed_within(const Matrix<Real>& frame) {
+    const auto smaller = restricted(*tensor_, frame);
+    auto fit = StoredDecomposition(smaller, *problem_).run();
+    fit.terms.components = multiply<Real>(frame, fit.terms.components);
+    fit.residual = stored_misfit<float>(*tensor_, fit.terms).norm;
+    return fit;
   }
 
   /// Tries with more and more care, until a fit is as good as the space says that it can be.
@@ -114,9 +143,8 @@ class StoredDecomposition {
   void mend(const ColumnSpace<Real>& space) {
     constexpr Index trial_steps = 30;
     const auto polish = [&](const Terms<Real>& start) { return judged(polished<Real>(start, trial_steps), space); };
-    const Index most_terms = std::min(problem_->most_terms(), reachable_rank(tensor_->packing()));
     const bool expected = space.evidence == Evidence::fading || problem_->rank.has_value();
-    best_ = Stepwise<Real>(*tensor_, *problem_, polish).run(best_, most_terms, expected);
+    best_ = Stepwise<Real>(*tensor_, *problem_, polish).run(best_, std::min(problem_->most_terms(), reach_), expected);
   }
 
   template <std::floating_point Fast>
@@ -138,14 +166,23 @@ class StoredDecomposition {
   /// Whether the residual is the noise that the flattening shows, or too small to hide another term.
   [[nodiscard]] bool is_noise(const TensorFit<Real>& fit, const ColumnSpace<Real>& space) const {
     constexpr Real noise_margin = 1.5;
-    constexpr Real chance = 1e-6;  // any tensor is fitted to a residual r with s spare entries about once in r^-s
-    if (std::pow(fit.residual, spare_entries(*tensor_, fit.terms.size())) > chance) return false;
+    // With s entries to spare, any tensor is fitted to a residual r by a chance of about r^s. That must be small unless
+    // the caller gave this rank, and tiny where the flattening shows no noise.
+    const Real chance = std::pow(fit.residual, spare_entries(*tensor_, fit.terms.size()));
+    if (problem_->rank != fit.terms.size() && chance > (space.noise > 0 ? 1e-6 : 1e-12)) return false;
     return fit.residual < noise_margin * space.noise || fit.terms.dwarf(fit.residual);
   }
 
   const SymmetricTensor<Real>* tensor_;
   TensorProblem<Real>* problem_;
+  Index reach_;
   TensorFit<Real> best_;
 };
+
+/// `tensor` has a norm of 1.
+template <std::floating_point Real>
+TensorFit<Real> decompose_stored(const SymmetricTensor<Real>& tensor, TensorProblem<Real>& problem) {
+  return StoredDecomposition<Real>(tensor, problem).run();
+}
 
 }  // namespace fewdim::detail

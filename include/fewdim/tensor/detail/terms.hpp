@@ -72,7 +72,6 @@ inline constexpr Real rounding_residual = 50 * epsilon<Real>;
 /// What each stage needs to know of one call.
 template <std::floating_point Real>
 struct TensorProblem {
-  Index dimension = 0;
   Index order = 0;
   std::optional<Index> rank{};  ///< The caller's bound.
   Real rounding = 0;            ///< The epsilon of the type in which the tensor came.
