@@ -26,6 +26,8 @@ foreach(solver IN ITEMS compiled_fit compiled_tensor)
   target_link_libraries(fewdim_${solver} PUBLIC fewdim_development)
   target_compile_options(fewdim_${solver} PRIVATE ${FEWDIM_SOLVER_FLAGS}
                          INTERFACE "SHELL:-include \"${CMAKE_CURRENT_LIST_DIR}/${solver}.hpp\"")
+  # The linker keeps the first copy that it sees of an inline function, and the optimised one is here.
+  target_link_options(fewdim_${solver} INTERFACE $<TARGET_OBJECTS:fewdim_${solver}>)
 endforeach()
 
 set(MPI_CXX_SKIP_MPICXX ON) # The C interface is all that the library uses.

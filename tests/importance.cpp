@@ -59,7 +59,7 @@ TEST_CASE("The importance of inputs is what its definitions give by quadrature",
   CHECK(found.total(inputs - 1) < 1e-30);
 }
 
-TEST_CASE("Each of many inputs gets its share of a square", "[importance]") {
+TEST_CASE("Each of many inputs gets its share of a square", "[importance][large]") {
   // For f = (v . x)^2 and inputs of variance 1 and kurtosis k, input i alone explains (k - 1) v_i^4, and its products
   // with the others 4 v_i^2 (1 - v_i^2).
   const auto [law, kurtosis, tolerance] =

@@ -56,13 +56,15 @@ void check_recovery(Index n, const Link& link) {
 }
 
 TEST_CASE("Ten rows for each unknown give the subspace to 1e-10, in either layout", "[learn]") {
-  check_recovery(GENERATE(20, 70),
-                 GENERATE(Link::square(), Link::hermite(3), Link::hermite(4), Link::product(3), Link::random(1, 3),
-                          Link::random(2, 4), Link::random(3, 3), Link::random(4, 5)));
+  check_recovery(GENERATE(20, 70), GENERATE(Link::square(), Link::hermite(3), Link::hermite(4), Link::product(3),
+                                            Link::random(1, 3), Link::random(2, 4), Link::random(3, 3)));
 }
 
-TEST_CASE("The subspace is found to 1e-10 among a thousand inputs", "[learn][large]") {
-  check_recovery(1000, GENERATE(Link::hermite(4), Link::random(2, 3)));
+TEST_CASE("The subspace is found to 1e-10 up to rank 4, degree 5 and a thousand inputs", "[learn][large]") {
+  check_recovery(20, Link::random(4, 5));
+  check_recovery(200, Link::random(4, 5));
+  check_recovery(1000, Link::hermite(4));
+  check_recovery(1000, Link::random(2, 3));
 }
 
 TEST_CASE("Two or three rows for each unknown are enough nine times in ten", "[learn][large]") {

@@ -85,7 +85,7 @@ TEST_CASE("A smooth response that is no polynomial is fitted well, and honestly"
   CHECK(std::abs(std::log10(fit.summary.expected_error / error)) < 1.5);
 }
 
-TEST_CASE("A fit does not run wild on fresh rows beyond those that it saw", "[learn][noise]") {
+TEST_CASE("A fit does not run wild on fresh rows beyond those that it saw", "[learn][noise][large]") {
   Random random(GENERATE(1, 2));
   const auto fresh_error = [&](const RowMatrix<double>& X, const VectorXd& clean, double noise, Index seen) {
     const VectorXd y = clean + noise * random.gaussian<double>(X.rows(), 1);

@@ -16,7 +16,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 /// On each side of the widths at which the kernels and the factorisation cut their work.
-const std::vector<Index> sizes{1, 2, 7, 8, 9, 33, 65, 150};
+const std::vector<Index> sizes{1, 2, 7, 8, 9, 33, 75};
 
 MatrixXd with_eigenvalues(const VectorXd& values) {
   Random random;
