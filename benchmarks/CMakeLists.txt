@@ -9,8 +9,10 @@ target_link_libraries(fewdim_benchmarks PRIVATE fewdim_development benchmark::be
 # A part that calls a solver includes its header from ../.tools itself, so that the others need not parse it.
 target_link_libraries(fewdim_benchmarks PRIVATE $<LINK_ONLY:fewdim_compiled_fit> $<LINK_ONLY:fewdim_compiled_tensor>)
 
-# Files whose names start with the same word are compiled together, so that each family compiles its solvers once.
-set_target_properties(fewdim_benchmarks PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# Files whose names start with the same word are compiled together, unless the whole build asks for one unit a target.
+if(NOT CMAKE_UNITY_BUILD)
+  set_target_properties(fewdim_benchmarks PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()
 foreach(source IN LISTS sources)
   string(REGEX REPLACE ".*/([a-z]+)[^/]*$" "\\1" family ${source})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${family})
