@@ -29,7 +29,7 @@ void check_exact(const ComponentTensor<double>& truth, const TensorDecomposition
   CHECK(planted::component_error(truth, found) < error);
 }
 
-TEST_CASE("Many more components than dimensions are recovered, with the rank not given", "[decompose]") {
+TEST_CASE("Many more components than dimensions are recovered, with the rank not given", "[decompose][large]") {
   const auto shape = GENERATE(Shape{30, 30, 3}, Shape{22, 170, 4}, Shape{10, 50, 5}, Shape{10, 150, 6});
   const auto truth = planted::tensor(shape, 1, Weights::mixed_signs);
   const auto found = decompose_symmetric_tensor(truth.stored());
@@ -96,7 +96,7 @@ TEST_CASE("A tensor of floats is recovered to their precision", "[decompose]") {
   CHECK(planted::distances(truth.components(), found.components.cast<double>()).maxCoeff() < 1e-5);
 }
 
-TEST_CASE("Under noise the rank is found, and the components to within three times the noise", "[decompose]") {
+TEST_CASE("Under noise the rank is found, and the components to within three times the noise", "[decompose][large]") {
   const double noise = GENERATE(1e-4, 1e-2);
   const auto truth = planted::tensor(GENERATE(Shape{20, 100, 4}, Shape{12, 12, 3}, Shape{12, 7, 3}));
   const auto found = decompose_symmetric_tensor(planted::with_noise(truth.stored(), noise));
@@ -126,7 +126,7 @@ TEST_CASE("A given rank is an upper bound", "[decompose]") {
 
 TEST_CASE("A rank beyond reach gives the best fit found, and does not converge", "[decompose]") {
   const auto shape =
-      GENERATE(Shape{8, 9, 3}, Shape{8, 16, 3}, Shape{3, 5, 4}, Shape{7, 22, 4}, Shape{7, 60, 4}, Shape{4, 14, 5});
+      GENERATE(Shape{6, 7, 3}, Shape{6, 12, 3}, Shape{3, 5, 4}, Shape{5, 11, 4}, Shape{5, 30, 4}, Shape{4, 14, 5});
   const auto tensor = planted::tensor(shape, GENERATE(1U, 2U)).stored();
   const auto found = decompose_symmetric_tensor(tensor);
   CHECK_FALSE(found.summary.converged());
@@ -153,6 +153,16 @@ TEST_CASE("The fourth cumulant separates more sources than sensors", "[decompose
   CHECK(found.summary.converged());
   CHECK(found.weights.size() == 10);
   CHECK(planted::distances(mixing, found.components).maxCoeff() < 0.06);
+}
+
+TEST_CASE("Sensors may be correlated, and differ in their units", "[decompose]") {
+  const VectorXd units{{1, 0.1, 3, 30, 1}};
+  const MatrixXd mixing = planted::tensor({5, 5}, GENERATE(1U, 2U, 3U)).components();
+  const MatrixXd sensors = planted::mixed_sources(units.asDiagonal() * mixing, 50'000);
+  const auto found = decompose_symmetric_tensor(MomentTensor(sensors, 4, Statistic::cumulant), {.rank = 5});
+  const MatrixXd directions = detail::unit_columns<double>(units.cwiseInverse().asDiagonal() * found.components);
+  CHECK(found.summary.converged());
+  CHECK(planted::distances(mixing, directions).maxCoeff() < 0.1);
 }
 
 TEST_CASE("Fewer sources than sensors fill a subspace with noise, and are still counted", "[decompose]") {
@@ -189,7 +199,7 @@ TEST_CASE("Bad options and entries are refused", "[decompose]") {
 
 /// Large enough that its search is split.
 struct Threaded {
-  ComponentTensor<double> truth = planted::tensor({30, 100});
+  ComponentTensor<double> truth = planted::tensor({36, 200});
   Stored tensor = truth.stored();
 
   [[nodiscard]] MatrixXd components(int threads) const {
@@ -206,7 +216,8 @@ TEST_CASE_METHOD(Threaded, "Two decompositions at once, on the same count of thr
 }
 
 #ifdef _OPENMP
-TEST_CASE_METHOD(Threaded, "A decomposition in the caller's parallel region runs on that thread alone", "[threads]") {
+TEST_CASE_METHOD(Threaded, "A decomposition in the caller's parallel region runs on that thread alone",
+                 "[threads][large]") {
   std::array<MatrixXd, 2> results;
 #pragma omp parallel for num_threads(2)
   for (MatrixXd& result : results) result = components(0);  // NOLINT(openmp-exception-escape): it would fail the test.

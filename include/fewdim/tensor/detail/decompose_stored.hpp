@@ -3,6 +3,7 @@
 /// The decomposition of a stored tensor: the column space of its flattening, the search in it, and the polish.
 
 #include <fewdim/solver.hpp>
+#include <fewdim/tensor/detail/balance.hpp>
 #include <fewdim/tensor/detail/column_space.hpp>
 #include <fewdim/tensor/detail/noisy_space.hpp>
 #include <fewdim/tensor/detail/packing.hpp>
@@ -44,15 +45,29 @@ Matrix<Real> isometric_flattening(const SymmetricTensor<Real>& tensor) {
 
 /// Forms the residual. Only that needs full precision: its contractions are as good in `Fast` as the step made of them.
 template <std::floating_point Fast, std::floating_point Real>
-Misfit<Real> stored_misfit(SymmetricTensor<Real> tensor, const Terms<Real>& terms) {
-  tensor.add(-terms.weights, terms.components);
-  const Real norm = tensor.norm();
+Misfit<Real> stored_misfit(const SymmetricTensor<Real>& tensor, const Terms<Real>& terms) {
+  const auto rest = residual_of(tensor, terms);
+  const Real norm = rest.norm();
   Misfit<Real> misfit{.norm = norm, .loss = norm * norm};
   if (norm > rounding_residual<Real>) {
-    const auto residual = tensor.template divided_by<Fast>(norm);
+    const auto residual = rest.template divided_by<Fast>(norm);
     misfit.pull = residual.vectors(terms.components.template cast<Fast>()).template cast<Real>() * norm;
   }
   return misfit;
+}
+
+/// `tensor` has a norm of 1.
+template <std::floating_point Real>
+TensorFit<Real> decompose_stored(const SymmetricTensor<Real>& tensor, TensorProblem<Real>& problem);
+
+/// A fit that was made in other variables, whose components `map` takes to those of `tensor`.
+template <std::floating_point Real>
+TensorFit<Real> mapped(TensorFit<Real> fit, const Matrix<Real>& map, const SymmetricTensor<Real>& tensor) {
+  const Matrix<Real> images = multiply<Real>(map, fit.terms.components);
+  for (Index i = 0; i < images.cols(); ++i) fit.terms.weights(i) *= std::pow(images.col(i).norm(), tensor.order());
+  fit.terms.components = unit_columns(images);
+  fit.residual = residual_of(tensor, fit.terms).norm();
+  return fit;
 }
 
 template <std::floating_point Real>
@@ -71,7 +86,9 @@ class StoredDecomposition {
     const bool reachable = exact && exact->rank() <= reach_;
     const bool deficient = exact && (exact->rank() < flat.cols() || flat.cols() == 1);
     if (reachable && deficient) {
-      if (const auto frame = filled_subspace(exact->rank())) return decomposed_within(*frame);
+      if (const auto frame = filled_subspace(exact->rank())) {
+        return mapped(decompose_stored(restricted(*tensor_, *frame), *problem_), *frame, *tensor_);
+      }
       search(*exact);
       return best_;
     }
@@ -92,7 +109,7 @@ class StoredDecomposition {
   static constexpr Index most_steps = 100;
   static constexpr Index quick_steps = 12;  ///< A polish that needs more had a bad start, and a new one is cheaper.
 
-  [[nodiscard]] bool done() const { return best_.termination == Termination::converged || problem_->stopped; }
+  [[nodiscard]] bool done() const { return best_.converged() || problem_->stopped; }
 
   [[nodiscard]] bool can_succeed(const ColumnSpace<Real>& space) const {
     return space.evidence != Evidence::none && space.rank() <= problem_->most_terms();
@@ -112,14 +129,6 @@ class StoredDecomposition {
     return std::nullopt;
   }
 
-  TensorFit<Real> decomposed_within(const Matrix<Real>& frame) {
-    const auto smaller = restricted(*tensor_, frame);
-    auto fit = StoredDecomposition(smaller, *problem_).run();
-    fit.terms.components = multiply<Real>(frame, fit.terms.components);
-    fit.residual = stored_misfit<float>(*tensor_, fit.terms).norm;
-    return fit;
-  }
-
   /// Tries with more and more care, until a fit is as good as the space says that it can be.
   void search(const ColumnSpace<Real>& space) {
     attempt(space, first_care(space), true);
@@ -137,7 +146,7 @@ class StoredDecomposition {
     const Index steps = can_succeed(space) && quick ? quick_steps : most_steps;
     const auto fit =
         judged(quick || !can_succeed(space) ? polished<float>(start, steps) : polished<Real>(start, steps), space);
-    if (fit.residual < best_.residual || fit.termination == Termination::converged) best_ = fit;
+    if (fit.residual < best_.residual || fit.converged()) best_ = fit;
   }
 
   void mend(const ColumnSpace<Real>& space) {
@@ -157,7 +166,7 @@ class StoredDecomposition {
   [[nodiscard]] TensorFit<Real> judged(TensorFit<Real> fit, const ColumnSpace<Real>& space) const {
     if (fit.residual < problem_->exact_residual()) {
       fit.termination = Termination::converged;
-    } else if (fit.termination == Termination::converged && !(can_succeed(space) && is_noise(fit, space))) {
+    } else if (fit.converged() && !(can_succeed(space) && is_noise(fit, space))) {
       fit.termination = Termination::stalled;
     }
     return fit;
@@ -166,11 +175,16 @@ class StoredDecomposition {
   /// Whether the residual is the noise that the flattening shows, or too small to hide another term.
   [[nodiscard]] bool is_noise(const TensorFit<Real>& fit, const ColumnSpace<Real>& space) const {
     constexpr Real noise_margin = 1.5;
-    // With s entries to spare, any tensor is fitted to a residual r by a chance of about r^s. That must be small unless
-    // the caller gave this rank, and tiny where the flattening shows no noise.
-    const Real chance = std::pow(fit.residual, spare_entries(*tensor_, fit.terms.size()));
-    if (problem_->rank != fit.terms.size() && chance > (space.noise > 0 ? 1e-6 : 1e-12)) return false;
+    if (problem_->rank != fit.terms.size() && may_be_chance(fit, space)) return false;
     return fit.residual < noise_margin * space.noise || fit.terms.dwarf(fit.residual);
+  }
+
+  /// With few entries to spare, a tensor of higher rank is often fitted closely too: to a residual r with s of them,
+  /// about once in r^-s. Where the flattening shows no noise, that is all the evidence, and it must be far stronger.
+  [[nodiscard]] bool may_be_chance(const TensorFit<Real>& fit, const ColumnSpace<Real>& space) const {
+    constexpr Real beyond_doubt = 1e-4;
+    const Real chance = std::pow(fit.residual, spare_entries(*tensor_, fit.terms.size()));
+    return fit.residual > beyond_doubt && chance > (space.noise > 0 ? 1e-6 : 1e-40);
   }
 
   const SymmetricTensor<Real>* tensor_;
@@ -179,10 +193,26 @@ class StoredDecomposition {
   TensorFit<Real> best_;
 };
 
-/// `tensor` has a norm of 1.
+/// Least squares is best for even noise. Where the residual is uneven, the balanced tensor is decomposed too, and the
+/// fit that leaves less noise for each spare entry is the likelier one.
 template <std::floating_point Real>
 TensorFit<Real> decompose_stored(const SymmetricTensor<Real>& tensor, TensorProblem<Real>& problem) {
-  return StoredDecomposition<Real>(tensor, problem).run();
+  auto plain = StoredDecomposition<Real>(tensor, problem).run();
+  if (plain.residual < problem.exact_residual() || problem.stopped) return plain;
+  if (plain.converged() && is_even(principal_sizes(residual_of(tensor, plain.terms)))) return plain;
+  const auto even = balanced(tensor, problem.rounding);
+  if (!even) return plain;
+
+  const Real norm = even->tensor.norm();
+  auto fit = StoredDecomposition<Real>(even->tensor.template divided_by<Real>(norm), problem).run();
+  const auto noise = [&](const TensorFit<Real>& own, const TensorFit<Real>& other) {
+    const Real penalty = own.terms.size() > other.terms.size() ? 2 : 1;  // as in `Stepwise`, more terms must halve it
+    const auto spare = static_cast<Real>(std::max<Index>(1, spare_entries(tensor, own.terms.size())));
+    return penalty * own.residual / std::sqrt(spare);
+  };
+  if (!fit.converged() || (plain.converged() && noise(plain, fit) < norm * noise(fit, plain))) return plain;
+  fit.terms.weights *= norm;
+  return mapped(std::move(fit), even->back, tensor);
 }
 
 }  // namespace fewdim::detail

@@ -77,7 +77,7 @@ class UnformedDecomposition {
       auto fit = polish<float>(fewer, compare(), *problem_, last_steps);
       if (fit.residual < std::max(best.residual, problem_->exact_residual())) best = std::move(fit);
     }
-    if (best.termination == Termination::converged && best.residual > problem_->exact_residual()) {
+    if (best.converged() && best.residual > problem_->exact_residual()) {
       const Real highest = highest_peak(peaks(best.terms));
       if (!is_noise(highest, best.residual) || !best.terms.dwarf(highest)) best.termination = Termination::stalled;
     }

@@ -18,7 +18,7 @@ namespace fewdim::detail {
 
 /// Into how many parts to split vectorised work. A solver sets the threads for all that it calls with `EigenThreads`.
 inline int vectorised_parts(Index multiplications) {
-  constexpr double speedup = 4;  // of a matrix product, over the loops that `part_count` has in mind
+  constexpr double speedup = 16;  // of a matrix product, over the loops that `part_count` has in mind
   return part_count(thread_count(0), static_cast<double>(multiplications) / speedup);
 }
 

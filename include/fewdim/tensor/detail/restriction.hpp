@@ -3,6 +3,7 @@
 /// A tensor that uses only some of its dimensions, as does the cumulant of fewer sources than sensors.
 
 #include <fewdim/tensor/detail/column_space.hpp>
+#include <fewdim/tensor/detail/columns.hpp>
 #include <fewdim/tensor/detail/packing.hpp>
 #include <fewdim/tensor/detail/terms.hpp>
 #include <fewdim/tensor/symmetric_tensor.hpp>
@@ -14,20 +15,24 @@
 
 namespace fewdim::detail {
 
+/// The flattening with one row for each variable, and the same dot products as the dense tensor.
+template <std::floating_point Real>
+Matrix<Real> fibres(const SymmetricTensor<Real>& tensor) {
+  const Packing& packing = tensor.packing();
+  Matrix<Real> result(tensor.dimension(), packing.size(tensor.order() - 1));
+  for (Index variable = 0; variable < tensor.dimension(); ++variable) {
+    for (Index j = 0; const auto position : packing.raised(tensor.order() - 1, variable)) {
+      result(variable, j++) = tensor.packed()(position);
+    }
+  }
+  return scaled_columns<Real>(std::move(result), packing.multiplicities<Real>(tensor.order() - 1).cwiseSqrt());
+}
+
 /// An orthonormal basis of the directions that a tensor of norm 1 uses, if they are at most `most`.
 template <std::floating_point Real>
 std::optional<Matrix<Real>> used_directions(const SymmetricTensor<Real>& tensor, Index most,
                                             TensorProblem<Real>& problem) {
-  const Packing& packing = tensor.packing();
-  const Vector<Real> roots = packing.multiplicities<Real>(tensor.order() - 1).cwiseSqrt();
-  Matrix<Real> fibres(tensor.dimension(), roots.size());
-  for (Index variable = 0; variable < tensor.dimension(); ++variable) {
-    for (Index j = 0; const auto position : packing.raised(tensor.order() - 1, variable)) {
-      fibres(variable, j) = roots(j) * tensor.packed()(position);
-      ++j;
-    }
-  }
-  const auto space = exact_column_space(fibres, most, problem.exact_residual(), problem.random);
+  const auto space = exact_column_space(fibres(tensor), most, problem.exact_residual(), problem.random);
   if (!space) return std::nullopt;
   return space->stacked.topRows(space->height);
 }

@@ -21,6 +21,12 @@
 
 namespace fewdim::detail {
 
+template <std::floating_point Real>
+SymmetricTensor<Real> residual_of(SymmetricTensor<Real> tensor, const Terms<Real>& terms) {
+  tensor.add(-terms.weights, terms.components);
+  return tensor;
+}
+
 /// How many of the tensor's distinct entries are not needed to fix `terms` terms.
 template <std::floating_point Real>
 Index spare_entries(const SymmetricTensor<Real>& tensor, Index terms) {
@@ -91,8 +97,7 @@ class Stepwise {
   /// The single term that fits the residual best: at its highest peak or its deepest pit.
   Terms<Real> highest_peak(const Terms<Real>& terms) {
     constexpr Index starts = 16;
-    auto residual = *tensor_;
-    residual.add(-terms.weights, terms.components);
+    const auto residual = residual_of(*tensor_, terms);
     auto peaks = Terms<Real>::none(tensor_->dimension());
     for (const Real side : {1, -1}) {
       const auto ends = gradient_ascent(residual.template divided_by<Real>(side),

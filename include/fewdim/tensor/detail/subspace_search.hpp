@@ -72,8 +72,7 @@ class SubspaceSearch {
         tolerance_(care == Care::quick ? std::min<Real>(loosest_tolerance, 0.005 / space_.amplification())
                                        : loosest_tolerance),
         allowed_miss_(std::clamp<Real>(space_.leak * space_.leak, care == Care::quick ? 2e-4 : 1e-9, promising_miss)) {
-    const int parts = vectorised_parts(Ascent::width * space_.height * space_.rank());
-    for (int part = 0; part < parts; ++part) ascents_.emplace_back(packing, random.bits());
+    for (int part = 0; part < parts(); ++part) ascents_.emplace_back(packing, random.bits());
   }
 
   /// As many terms as the space has dimensions. Where it holds no more powers, the nearest are taken if `persist`.
@@ -99,6 +98,9 @@ class SubspaceSearch {
   static constexpr Real promising_miss = 0.02;  ///< A find that misses by more is not worth sharpening.
   static constexpr Real block_share = 0.12;     ///< Smaller blocks cost more to remove, larger ones are found twice.
 
+  /// How many batches of starts run side by side. Two of them take four products with the basis, and it only shrinks.
+  [[nodiscard]] int parts() const { return vectorised_parts(4 * Ascent::width * space_.height * space_.rank()); }
+
   /// Distinct components, as many as a block holds, or as can be found.
   Matrix<Real> gather_block(bool persist) {
     const Index rank = space_.rank();
@@ -113,9 +115,7 @@ class SubspaceSearch {
     const Index patience = space_.evidence == Evidence::exact && care_ != Care::quick && persist ? 1000 : 85;
     for (Index idle = 0; idle < patience && block.cols() < wanted; ++idle) {
       std::vector<std::vector<Find<Real>>> ended(ascents_.size());
-      const int parts =
-          std::min<int>(static_cast<int>(ascents_.size()), vectorised_parts(Ascent::width * basis.size()));
-      for_each_part(parts, [&](int part) {
+      for_each_part(parts(), [&](int part) {
         const auto own = static_cast<std::size_t>(part);
         ended[own] = ascents_[own].step(basis, static_cast<float>(tolerance_), known);
       });

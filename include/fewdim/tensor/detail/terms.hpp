@@ -63,6 +63,8 @@ struct TensorFit {
   Terms<Real> terms;
   Real residual = 1;
   Termination termination = Termination::stalled;
+
+  [[nodiscard]] bool converged() const { return termination == Termination::converged; }
 };
 
 /// No step can lower a residual by much from here.
