@@ -32,13 +32,14 @@ TEST_CASE("The summary gives the planted rank and degree and direction by name",
   }
 }
 
-TEST_CASE("Importance is a share of the variance and not of the slope", "[fit]") {
-  // Over [-2, 2], x^3 - 2.4 x has the variance 256/175 and x has 4/3. By squared slopes the shares would be 94 and 6 %.
-  const auto cubic = [](const Numbers& x) { return x[0] * (x[0] * x[0] - 2.4) + x[1]; };
+TEST_CASE("Shares are of the variance over the rows", "[fit]") {
+  // Over [-2, 2], x^2 has the variance 64/45 and x has 4/3. Its share would be 84 % by slopes, and 73 % if Gaussian.
+  const auto trough = [](const Numbers& x) { return x[0] * x[0] + x[1]; };
   const Folder folder;
-  folder.write("runs.csv", text(make_sheet({.rows = 1000, .inputs = 2, .target = cubic})));
-  const double share = folder.fit("runs.csv --rank 2 --degree 3")["importance"][0];
-  CHECK_THAT(share, WithinAbs(256.0 / 175 / (256.0 / 175 + 4.0 / 3), 0.05));
+  folder.write("runs.csv", text(make_sheet({.rows = 1000, .inputs = 2, .target = trough})));
+  const Json summary = folder.fit("runs.csv --rank 2 --degree 2");
+  for (const Json& share : {summary["importance"][0], summary["directions"][0]["variance_share"]})
+    CHECK_THAT(share.get<double>(), WithinAbs(64.0 / (64 + 60), 0.05));
 }
 
 TEST_CASE("The summary says plainly when a fit is not to be trusted", "[fit]") {

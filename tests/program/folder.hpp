@@ -45,6 +45,7 @@ class Folder {
   [[nodiscard]] std::string read(const std::string& name) const { return contents(*this / name); }
   [[nodiscard]] bool has(const std::string& name) const { return std::filesystem::exists(*this / name); }
   void write(const std::string& name, std::string_view bytes) const {
+    std::filesystem::remove(*this / name);  // To cut a file short makes some file systems wait for the disk.
     std::ofstream(*this / name, std::ios::binary) << bytes;
   }
 

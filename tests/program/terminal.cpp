@@ -12,8 +12,8 @@ namespace fewdim::program::tests {
 TEST_CASE("On a terminal a long fit shows progress and Ctrl-C keeps its model", "[terminal]") {
   const Folder folder;
   const auto rugged = [](const Numbers& x) { return std::sin(2 * saddle(x)) + x[4] * std::abs(x[5] * x[6] - x[7]); };
-  folder.write("runs.csv", text(make_sheet({.rows = 6000, .inputs = 12, .target = rugged})));
-  const std::string script = folder.script("exec fewdim fit runs.csv --rank 6 --degree 6 --model model.json");
+  folder.write("runs.csv", text(make_sheet({.rows = 12000, .inputs = 12, .target = rugged})));
+  const std::string script = folder.script("exec fewdim fit runs.csv --model model.json");
 
   int terminal = 0;
   const pid_t child = forkpty(&terminal, nullptr, nullptr, nullptr);
@@ -33,7 +33,7 @@ TEST_CASE("On a terminal a long fit shows progress and Ctrl-C keeps its model", 
   CHECK_THAT(screen, ContainsSubstring("Step ") && ContainsSubstring("was stopped"));
   CHECK(WEXITSTATUS(status) == 1);
   const Result predicted = folder.shell("fewdim predict model.json runs.csv");
-  CHECK(cells(predicted.out).size() == 6001);
+  CHECK(cells(predicted.out).size() == 12001);
   CHECK(predicted.err.empty());
 }
 

@@ -142,22 +142,22 @@ std::string verdict(const Findings& findings) {
 
 std::string gist(const Findings& findings) {
   constexpr double most_of = 0.9;
-  const auto leading = [](const Vector<double>& shares) {
+  const auto leading = [](const auto& shares) {
     std::pair<Index, double> taken;
-    for (const Index i : largest(shares, shares.size())) {
-      if (taken.second < most_of) taken = {taken.first + 1, taken.second + shares(i)};
+    for (const double share : shares) {
+      if (taken.second < most_of) taken = {taken.first + 1, taken.second + share};
     }
     return taken;
   };
   const auto& polynomial = findings.polynomial();
   if (findings.importance.sum() == 0 || findings.summary.expected_error > poor_error) return "";
   std::string text;
-  if (const auto [count, share] = leading(polynomial.variance_shares()); count < polynomial.rank()) {
+  if (const auto [count, share] = leading(findings.shares); count < polynomial.rank()) {
     text = std::format("The first {} {} of the fit's variance. ",
                        count == 1 ? "direction carries" : std::format("{} directions carry", count), share_text(share));
   }
   constexpr Index most_named = 6;
-  const auto [count, share] = leading(findings.importance);
+  const auto [count, share] = leading(findings.importance(largest(findings.importance, polynomial.dimension())));
   const std::string first = input_list(findings, largest(findings.importance, count > most_named ? 3 : count));
   return text + std::format("{} of the importance is {} {}.", share_text(share),
                             count > most_named ? std::format("spread over {} inputs, led by", count) : "in", first);

@@ -20,6 +20,7 @@ std::string escaped(std::string_view text) {
   std::string result;
   for (const char letter : text) {
     result += std::string_view("&<>\"'").contains(letter) ? std::format("&#{};", int{letter}) : std::string(1, letter);
+    if (result.ends_with(" %")) result.replace(result.size() - 2, 1, "&nbsp;");  // No line may start with the sign.
   }
   return result;
 }

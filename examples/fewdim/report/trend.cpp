@@ -14,33 +14,32 @@ struct Plane {
   double support = 0;  ///< About how many rows it rests on.
 };
 
-/// The plane that best fits the (x, y, height) columns of `rows` within about `reach` of `node`. The weights have long
+/// The plane that best fits the (x, y, height) of the `rows` within about `reach` of `node`. The weights have long
 /// tails, so that it rests on rows farther off where there are none nearby.
-Plane local_plane(const Eigen::Matrix3Xd& rows, const Eigen::Vector2d& node, double reach) {
-  const double scale = 1 / reach;
-  Eigen::Matrix<double, 4, 3> sums = Eigen::Matrix<double, 4, 3>::Zero();
-  for (const auto& row : rows.colwise()) {
-    const Eigen::Vector4d terms(1, scale * (row(0) - node(0)), scale * (row(1) - node(1)), row(2));
-    const double nearness = 1 / (1 + (terms(1) * terms(1)) + (terms(2) * terms(2)));
-    const double weight = (nearness * nearness) * (nearness * nearness);
-    sums.noalias() += terms * (weight * terms.head<3>()).transpose();
-  }
+Plane local_plane(const Eigen::ArrayX3d& rows, const Eigen::Vector2d& node, double reach) {
+  const Eigen::ArrayXd x = (rows.col(0) - node(0)) * (1 / reach);
+  const Eigen::ArrayXd y = (rows.col(1) - node(1)) * (1 / reach);
+  const Eigen::ArrayXd weight = (1 + x.square() + y.square()).square().square().inverse();
+  const auto sums_with = [&](const auto& factor) {
+    return Eigen::Vector3d((weight * factor).sum(), (weight * factor * x).sum(), (weight * factor * y).sum());
+  };
+  const double support = weight.sum();
+  Eigen::Matrix3d normal;
+  normal << sums_with(1.0), sums_with(x), sums_with(y);
   constexpr double levelling = 1e-4;  // The plane is level along a direction in which the rows do not spread.
-  const double support = sums(0, 0);
-  Eigen::Matrix3d normal = sums.topRows<3>() / support;
-  normal.diagonal().tail<2>().array() += levelling;
-  return {.height = normal.inverse().row(0).dot(sums.row(3)) / support, .support = support};
+  normal.diagonal().tail<2>().array() += levelling * support;
+  return {.height = normal.inverse().row(0).dot(sums_with(rows.col(2))), .support = support};
 }
 
 /// The share of the variance of the heights that is scatter about their local planes, from some of the rows.
-double scatter_share(const Eigen::Matrix3Xd& rows, double reach) {
+double scatter_share(const Eigen::ArrayX3d& rows, double reach) {
   constexpr Index probes = 100;
   double squares = 0;
   for (Index k = 0; k < probes; ++k) {
-    const Eigen::Vector3d row = rows.col(k * rows.cols() / probes);
+    const Eigen::Vector3d row = rows.row(k * rows.rows() / probes);
     squares += std::pow(row(2) - local_plane(rows, row.head<2>(), reach).height, 2);
   }
-  return squares / probes / (rows.row(2).array() - rows.row(2).mean()).square().mean();
+  return squares / probes / (rows.col(2) - rows.col(2).mean()).square().mean();
 }
 
 }  // namespace
@@ -53,9 +52,9 @@ Vector<double> trend(const Findings& findings, const Matrix<double>& nodes) {
   const auto length = [&nodes](Index j) { return nodes.col(j).maxCoeff() - nodes.col(j).minCoeff(); };
   const Eigen::Vector2d scale(1 / length(0), shown > 1 ? 1 / length(1) : 0);
   const std::vector<Point> points = findings.points_of(Point::Kind::fitted);
-  Eigen::Matrix3Xd rows(3, std::ssize(points));
+  Eigen::ArrayX3d rows(std::ssize(points), 3);
   for (const auto& [i, point] : std::views::enumerate(points))
-    rows.col(i) << scale(0) * point.first, scale(1) * point.second, point.predicted;
+    rows.row(i) << scale(0) * point.first, scale(1) * point.second, point.predicted;
 
   // The usual rate for a bandwidth, with a factor that takes in an eighth of an axis at 300 rows.
   const double reach = 0.4 * std::pow(static_cast<double>(points.size()), -1 / (4 + static_cast<double>(shown)));
