@@ -137,7 +137,7 @@ void measure_mapping(Report& report) {
   const auto limited = [](std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), {"prlimit", "--data=300000000", FEWDIM_PROGRAM});
     arguments.insert(arguments.end(), {"--threads=1", "--quiet"});
-    return quickest(arguments, 2).seconds;
+    return quickest(arguments, 5).seconds;
   };
   for (const Index target : {inputs, inputs / 2}) {
     write_npy(path, samples, target);
