@@ -41,6 +41,9 @@ struct ModelParts {
   Vector<Real> coefficients{};
   Index degree = 0;  ///< The basis may leave out terms up to this degree that the data gave no weight.
   Uncertainty<Real> uncertainty{};
+  /// r x r. Its eigenvectors are the principal directions among the z, and its eigenvalues their shares of the
+  /// variance. Empty: those for Gaussian z.
+  Matrix<Real> strength{};
 };
 
 /// Takes rows, and answers, in the caller's own units. Each `threads` is as in `Options`.
@@ -95,8 +98,8 @@ class LowRankPolynomial {
     return result;
   }
 
-  /// The share of the polynomial's variance that each direction carries, for Gaussian projections. A term in several
-  /// directions is shared in proportion to its degree in each.
+  /// The share of the polynomial's variance that each direction carries over the rows of the fit, with its
+  /// interactions. They add up to 1.
   [[nodiscard]] Vector<Scalar> variance_shares() const { return shares_.template cast<Scalar>(); }
 
   /// r x r: the variables z of `parts` are this times the coordinates that `project` gives.
@@ -160,6 +163,8 @@ class LowRankPolynomial {
     require(has(mean, n, 1) && has(deviation, n, 1) && has(lower, n, 1) && has(upper, n, 1),
             "statistics must have one finite entry for each input");
     require(parts.basis.rank() == r && parts.basis.degree() <= parts.degree, "terms must fit its rank and degree");
+    require(parts.strength.size() == 0 || has(parts.strength, r, r),
+            "strength must be finite, with a row and a column for each direction");
     require(has(parts.coefficients, m, 1), "coefficients must be finite, one for each term");
     require(std::isfinite(spread.noise) && (spread.coefficients.size() == 0 || has(spread.coefficients, m, m)) &&
                 (spread.doubts.size() == 0 || has(spread.doubts, m, spread.doubts.cols())) &&
@@ -170,12 +175,16 @@ class LowRankPolynomial {
   }
 
   /// With each term divided by the root of its degree, E[grad p grad p^T] has the variance for its trace.
-  void order_directions() {
+  [[nodiscard]] Matrix<Real> gaussian_strength() const {
     Vector<Real> weighted = parts_.coefficients;
     weighted(0) = 0;
     if (const Real largest = weighted.cwiseAbs().maxCoeff(); largest > 0) weighted /= largest;
     for (Index m = 1; m < weighted.size(); ++m) weighted(m) /= std::sqrt(Real(total_degree(parts_.basis.term(m))));
-    auto [variances, turn] = detail::spectrum(parts_.basis.gradient_moment(weighted));
+    return parts_.basis.gradient_moment(weighted);
+  }
+
+  void order_directions() {
+    auto [variances, turn] = detail::spectrum(parts_.strength.size() > 0 ? parts_.strength : gaussian_strength());
     shares_ = variances.cwiseMax(0);
     if (const Real total = shares_.sum(); total > 0) shares_ /= total;
 
@@ -241,8 +250,10 @@ class LowRankPolynomial {
     const auto& spread = parts_.uncertainty;
     const bool turns = spread.inputs.size() > 0;
     const Matrix<Real> inputs = turns ? units_->shrink(spread.inputs, false) : Matrix<Real>();
+    const Real unit = spread.noise > 0 ? spread.noise : 1;  // so that no square overflows
+    const Matrix<Real> coefficients = spread.coefficients / unit;
     const Matrix<Real> slopes =
-        turns ? detail::product<Real>(parts_.basis.derivatives(parts_.coefficients), spread.directions)
+        turns ? detail::product<Real>(parts_.basis.derivatives(parts_.coefficients / unit), spread.directions)
               : Matrix<Real>();
 
     Vector<Scalar> result(table.rows());
@@ -251,13 +262,13 @@ class LowRankPolynomial {
       Matrix<Real> x(range.count, table.cols());
       table.copy(range, x);
       const Matrix<Real> terms = parts_.basis.values(detail::product<Real>(x, frame_));
-      Vector<Real> variance = detail::row_squares<Real>(detail::product<Real>(terms, spread.coefficients));
+      Vector<Real> variance = detail::row_squares<Real>(detail::product<Real>(terms, coefficients));
       if (turns) {
         x = inputs.cols() == 1 ? Matrix<Real>(x * inputs.col(0).asDiagonal()) : detail::product<Real>(x, inputs);
         variance +=
             detail::row_squares<Real>(x).cwiseProduct(detail::row_squares<Real>(detail::product<Real>(terms, slopes)));
       }
-      range.of(result) = (variance.array() + (spread.noise * spread.noise)).sqrt().template cast<Scalar>();
+      range.of(result) = (unit * (variance.array() + (spread.noise > 0 ? 1 : 0)).sqrt()).template cast<Scalar>();
     });
     return result;
   }

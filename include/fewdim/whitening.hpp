@@ -31,7 +31,7 @@ class Whitening {
   Whitening(const Table<Real>& table, Real rows, Random& random) {
     const Index n = table.cols();
     const bool invertible = rows > Real(n + 2);
-    const bool wanted = n <= always_up_to || rows < Real(n * close_to_identity_from);
+    const bool wanted = n <= always_up_to || (n <= affordable_up_to && rows < Real(n * close_to_identity_from));
     if (!invertible || !wanted) {
       probe(table, rows, random);
       if (!invertible || (!correlated_ && collinear_.empty())) return;
@@ -71,7 +71,8 @@ class Whitening {
   [[nodiscard]] Matrix<Real> solve(const Matrix<Real>& g) const { return from_white(whiten(g)); }
 
  private:
-  static constexpr Index always_up_to = 64;            ///< Inputs, up to which C costs a few passes.
+  static constexpr Index always_up_to = 64;       ///< Inputs, up to which C costs a few passes.
+  static constexpr Index affordable_up_to = 256;  ///< Inputs, up to which it costs less than the fit of a short table.
   static constexpr Index close_to_identity_from = 16;  ///< Rows for each input.
   static constexpr Index probes = 4;                   ///< As many as one pass takes for free.
   /// A column follows from those before it when they leave this share of its variance: six digits in a file leave less.
@@ -83,14 +84,17 @@ class Whitening {
     return mean_square > Real(n - 1) / rows * (1 + (deviations * 2 / std::sqrt(vectors * Real(n))));
   }
 
-  /// One pass for C times random signs. That gives the size of C - I, and columns that repeat give equal rows.
+  /// One pass for C times random signs. That gives the size of each row of C - I, and columns that repeat give equal
+  /// rows.
   void probe(const Table<Real>& table, Real rows, Random& random) {
     const Index n = table.cols();
+    constexpr Real stands_out = 10;  // chance does that to one input in ten million
     Matrix<Real> signs(n, probes);
     for (Index i = 0; i < signs.size(); ++i) signs(i) = random.uniform() < 0.5 ? -1 : 1;
     const auto pass_through = [](const auto& block) { block.weights = block.projected; };
     const Matrix<Real> image = table.pass(signs, {.outputs = probes}, pass_through).product / rows;
-    correlated_ = exceeds_chance((image - signs).squaredNorm() / Real(signs.size()), n, probes, rows);
+    const Vector<Real> excess = detail::row_squares<Real>(Matrix<Real>(image - signs)) / Real(probes);
+    correlated_ = exceeds_chance(excess.mean(), n, probes, rows) || excess.maxCoeff() > stands_out * Real(n) / rows;
 
     std::vector<Index> order(static_cast<std::size_t>(n));
     std::ranges::iota(order, 0);

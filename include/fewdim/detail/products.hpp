@@ -34,9 +34,13 @@ struct Panel {
 
   T& operator()(Index row, Index column) const { return data[row + (column * stride)]; }
   [[nodiscard]] T* col(Index column) const { return data + (column * stride); }
-  [[nodiscard]] Panel columns(Index first, Index count) const { return {col(first), rows, count, stride}; }
+
+  // An empty matrix has a null pointer, to which nothing may be added.
+  [[nodiscard]] Panel columns(Index first, Index count) const {
+    return {data == nullptr ? data : col(first), rows, count, stride};
+  }
   [[nodiscard]] Panel block(Index first_row, Index row_count) const {
-    return {data + first_row, row_count, cols, stride};
+    return {data == nullptr ? data : data + first_row, row_count, cols, stride};
   }
 };
 

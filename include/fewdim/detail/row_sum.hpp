@@ -35,7 +35,7 @@ struct RowRange {
   /// These rows of a matrix.
   template <typename Values>
   [[nodiscard]] auto panel(Values& values) const {
-    return Panel(values.data() + first, count, values.cols(), values.rows());
+    return Panel(values.data(), values.rows(), values.cols(), values.rows()).block(first, count);
   }
 
   /// These rows of one column of a matrix, as an array.

@@ -23,7 +23,7 @@ struct Outcome {
   Estimate<Real> estimate;
   Termination termination = Termination::converged;
   bool exact = false;
-  bool agreed = false;  ///< Two starts led here, or the caller's own.
+  bool trusted = false;  ///< It is known to be no false minimum, or came from the caller's own start.
   Penalty<Real> penalty{};
   Real degrees_of_freedom = 0;
   Vector<Real> leverage{};  ///< Of each row. Empty: the same for all.
@@ -75,6 +75,7 @@ void discount_chance(const Dataset<Real>& data, Outcome<Real>& outcome) {
   estimate.coefficients(0) += (1 - kept) * mean;
   estimate.evaluate(data);
   outcome.leverage *= kept;
+  outcome.degrees_of_freedom *= kept;
 }
 
 }  // namespace fewdim::detail

@@ -7,6 +7,7 @@
 #include <fewdim/detail/fit/error_bars.hpp>
 #include <fewdim/detail/fit/errors.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/strength.hpp>
 #include <fewdim/detail/orthonormal.hpp>
 #include <fewdim/model.hpp>
 #include <fewdim/ridge.hpp>
@@ -33,10 +34,11 @@ void pad_to_rank(const Dataset<Real>& data, Index rank, ModelParts<Real>& parts)
     terms.emplace_back(std::from_range, parts.basis.term(m)).resize(static_cast<std::size_t>(rank));
   }
   parts.basis = HermiteBasis<Real>(std::move(terms));
-  if (Matrix<Real>& spread = parts.uncertainty.directions; spread.size() > 0) {
+  for (Matrix<Real>* square : {&parts.uncertainty.directions, &parts.strength}) {
+    if (square->size() == 0) continue;
     Matrix<Real> wider = Matrix<Real>::Zero(rank, rank);
-    for (Index j = 0; j < found; ++j) std::copy_n(&spread(0, j), found, &wider(0, j));
-    spread = std::move(wider);
+    for (Index j = 0; j < found; ++j) std::copy_n(&(*square)(0, j), found, &wider(0, j));
+    *square = std::move(wider);
   }
 }
 
@@ -52,6 +54,7 @@ ModelParts<Real> model_parts(const Dataset<Real>& data, Outcome<Real> outcome, c
   if (spread.directions.size() > 0) spread.directions *= noise / data.scale;
 
   Estimate<Real>& estimate = outcome.estimate;
+  Matrix<Real> strength = strength_of(data, estimate, errors.deviation);
   estimate.coefficients *= data.scale;
   estimate.coefficients(0) += data.centre;
   ModelParts<Real> parts{.inputs = data.inputs,
@@ -59,7 +62,8 @@ ModelParts<Real> model_parts(const Dataset<Real>& data, Outcome<Real> outcome, c
                          .basis = estimate.basis,
                          .coefficients = std::move(estimate.coefficients),
                          .degree = std::max(degree, estimate.degree()),
-                         .uncertainty = std::move(spread)};
+                         .uncertainty = std::move(spread),
+                         .strength = std::move(strength)};
   if (parts.basis.degree() > 1)
     parts.uncertainty.doubts =
         doubts_of(parts, data.centre + (data.scale * errors.mean), data.scale * errors.deviation);

@@ -89,7 +89,7 @@ Outcome<Real> fit_with_priors(const Context<Real>& context, Shape shape, const A
   constexpr Real rows_to_choose = 16384;  // enough to tell the largest models apart
   constexpr Real rows_for_each_input = 40;
   const Dataset<Real>& data = context.data;
-  const bool trusted = shape.fixed() && attempt.agreed;
+  const bool trusted = shape.fixed() && attempt.trusted;
   const Real wanted = std::max(rows_to_choose, rows_for_each_input * Real(data.cols()));
   std::optional<Dataset<Real>> sample;
   if (!trusted && data.count > 3 * wanted) sample = data.sample(wanted, context.random);
@@ -108,7 +108,7 @@ Outcome<Real> fit_with_priors(const Context<Real>& context, Shape shape, const A
   EvidenceSearch<Real>(context, shape, sample ? on_all_rows : candidates).finish(posterior);
   const Real score = posterior.score;
   Outcome<Real> outcome = noisy_outcome(data, shape, std::move(posterior));
-  outcome.agreed = trusted;
+  outcome.trusted = trusted;
   if (!trusted && !sample) outcome.evidence = (candidates.front().score - score) / data.count;
   outcome.candidates = std::move(candidates);
   discount_chance(data, outcome);
@@ -133,8 +133,15 @@ Outcome<Real> fit_by_gauss_newton(Dataset<Real>& data, Call<Real>& call, Real to
   std::vector<Candidate> candidates;
   Attempt<Real> attempt = first_attempt(searched, shape, start, candidates);
   if (attempt.solved && sample) attempt = refined(context, attempt.estimate.moved_to(data));
-  attempt.agreed = attempt.agreed || start || attempt.estimate.rank() == data.cols();
-  if (!attempt.solved) return fit_with_priors(context, shape, attempt);
+  attempt.trusted = attempt.trusted || start || attempt.estimate.rank() == data.cols();
+  if (!attempt.solved) {
+    Outcome<Real> noisy = fit_with_priors(context, shape, attempt);
+    // The priors can lead past a false minimum to an exact fit, which may then have more than it needs.
+    if (noisy.estimate.loss > data.count * tolerance * tolerance) return noisy;
+    attempt = refined(context, noisy.estimate);
+    if (!attempt.solved) return noisy;
+    attempt = ExactSearch<Real>(context, shape, candidates).simplify(std::move(attempt));
+  }
 
   Outcome<Real> outcome = plain_outcome(data, std::move(attempt.estimate));
   outcome.exact = true;

@@ -96,8 +96,11 @@ class EvidenceGoal {
 
   void learn(const Estimate<Real>& estimate, Real /*ratio*/) {
     constexpr Real least_left = 0.05;  // of the rows, to estimate the noise from
-    posterior_->prior.set_noise(estimate.loss /
-                                std::max(inliers_ - determination_.degrees_of_freedom, least_left * inliers_));
+    // Too few rows can be fitted exactly whatever the noise. Were it to vanish, so would the priors that choose the
+    // fit.
+    constexpr Real unprovable = 1e-6;
+    const Real noise = estimate.loss / std::max(inliers_ - determination_.degrees_of_freedom, least_left * inliers_);
+    posterior_->prior.set_noise(inliers_ > estimate.unknowns() ? noise : std::max(noise, unprovable));
     posterior_->prior.learn(estimate, determination_);
   }
 

@@ -34,7 +34,7 @@ struct BlockNormal {
   /// With a correction from random matrix theory that matters where rows are few: each
   /// unknown sees only the rows that the others have not used up.
   [[nodiscard]] Determination<Real> determination(const Dataset<Real>& data, const Penalty<Real>& penalty) const {
-    constexpr int bisections = 20;
+    constexpr int bisections = 24;
     const Index n = data.cols();
     const Index size = terms.size();
     const Real rows = data.count;
@@ -47,17 +47,18 @@ struct BlockNormal {
         for (Index i = 0; i < n; ++i) use(i, std::max<Real>(value, 0) * left_share / penalty.inputs(i));
       }
     };
-    Real low = 0;
+    Real low = std::pow(epsilon<Real>, Real{3});  // a fit that interpolates leaves next to nothing
     Real high = 1;
     for (int round = 0; round < bisections; ++round) {
-      const Real left_share = (low + high) / 2;
+      const Real left_share = std::sqrt(low * high);
       result.inputs.setZero();
       for_each_entry(left_share, [&](Index i, Real ratio) { result.inputs(i) += across * ratio / (1 + ratio); });
       result.degrees_of_freedom = term_freedom + result.inputs.sum();
       (result.degrees_of_freedom > rows * (1 - left_share) ? high : low) = left_share;
     }
-    const Real frame_share = high + (term_freedom / rows);
-    result.log_determinant = terms.log_determinant(size) - (rows * std::log(frame_share)) - result.inputs.sum();
+    const Real frame_rows = std::max<Real>(rows - term_freedom, 1);
+    result.log_determinant = terms.log_determinant(size) -
+                             (frame_rows * std::log(std::min<Real>(high * rows / frame_rows, 1))) - result.inputs.sum();
     for_each_entry(high, [&](Index, Real ratio) { result.log_determinant += across * std::log1p(ratio); });
     return result;
   }

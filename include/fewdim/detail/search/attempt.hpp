@@ -30,7 +30,7 @@ struct Attempt {
   Estimate<Real> estimate;
   bool solved = false;   ///< The data are exact, and this fits them.
   bool settled = false;  ///< More steps would gain nothing.
-  bool agreed = false;   ///< Another start led here too.
+  bool trusted = false;  ///< It is no false minimum: another start led here too, or every direction stands out.
 };
 
 /// The mean size of the residuals, each cut off at a few times their bulk: it compares fits despite outliers.

@@ -222,7 +222,9 @@ class EvidenceSearch {
   }
 
   [[nodiscard]] Posterior<Real> climb(Posterior<Real> best, Index top) const {
-    constexpr Index twice_up_to = 100;  // terms: two directions may matter only together
+    // Two directions may matter only together. On a large table the search without priors has tried that.
+    constexpr Index few_terms = 100;
+    const Index twice_up_to = dense_ ? few_terms : 0;
     Posterior<Real> latest = best;
     for (int misses = 0; latest.estimate.rank() < top && misses < tries(latest, twice_up_to);) {
       latest = enriched(add_direction(latest), Growth::richer);

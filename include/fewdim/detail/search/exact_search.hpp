@@ -39,6 +39,12 @@ class ExactSearch {
     return simplified();
   }
 
+  /// Of an exact fit that was found another way.
+  Attempt<Real> simplify(Attempt<Real> solved) && {
+    offer(std::move(solved));
+    return simplified();
+  }
+
   Attempt<Real> run() && {
     const Index most = shape_.most_rank(data().cols());
     Estimate<Real> estimate = blank_;
@@ -57,6 +63,9 @@ class ExactSearch {
       for (Index rank = shape_.rank ? joint_rank : 2; rank <= joint_rank && affordable(rank, 2) && !over(); ++rank) {
         offer(settle(extended<Real>(data(), blank_, joint.leftCols(rank), first_degree(rank)), scouting));
       }
+    }
+    // An early direction may have been a false one, which later ones have made idle.
+    while (!over() && !shape_.rank && best_.estimate.rank() > 1 && offer(settle(narrowed(best_.estimate), scouting))) {
     }
     return simplified();
   }
@@ -151,6 +160,13 @@ class ExactSearch {
     return attempt;
   }
 
+  /// Without its weakest direction.
+  [[nodiscard]] Estimate<Real> narrowed(Estimate<Real> estimate) const {
+    const Index degree = estimate.degree();
+    keep_strongest(data(), estimate, estimate.rank() - 1);
+    return at_degree(data(), std::move(estimate), degree);
+  }
+
   /// Lowers the degree and the rank of an exact fit for as long as it stays exact.
   Attempt<Real> simplified() {
     const auto keeps_exact = [&](Estimate<Real> simpler) {
@@ -161,12 +177,10 @@ class ExactSearch {
       const Real allowed = worse * std::max(misfit(data(), best_.estimate), context_.tolerance);
       return attempt.solved && misfit(data(), attempt.estimate) <= allowed && offer(std::move(attempt));
     };
-    while (best_.solved && !shape_.rank && best_.estimate.rank() > 1) {
-      Estimate<Real> narrower = best_.estimate;
-      keep_strongest(data(), narrower, narrower.rank() - 1);
-      if (!keeps_exact(at_degree(data(), std::move(narrower), best_.estimate.degree()))) break;
+    if (!best_.solved || !affordable(best_.estimate.rank(), best_.estimate.degree())) return std::move(best_);
+    while (!shape_.rank && best_.estimate.rank() > 1 && keeps_exact(narrowed(best_.estimate))) {
     }
-    while (best_.solved && !shape_.degree && best_.estimate.degree() > 1 &&
+    while (!shape_.degree && best_.estimate.degree() > 1 &&
            keeps_exact(at_degree(data(), best_.estimate, best_.estimate.degree() - 1))) {
     }
     return std::move(best_);

@@ -83,9 +83,14 @@ class MessagePassing {
     add_product<Real>(data_->table.transposed_times(pulls),
                       of_gain([&](Real gain) { return 1 / ((gain + alpha) * data_->count); }), frame);
     if (!std::isfinite(frame.squaredNorm())) return false;
-    frame_ = frame;
-    covariance_ = of_gain([&](Real gain) { return alpha / (gain + alpha); });
-    centres_ = data_->table.times(frame_) - product<Real>(pulls, covariance_);
+    const Matrix<Real> covariance = of_gain([&](Real gain) { return alpha / (gain + alpha); });
+    const auto approach = [](Matrix<Real>& value, const Matrix<Real>& goal) {
+      constexpr Real share = 0.75;  // undamped, it oscillates
+      value += share * (goal - value);
+    };
+    approach(frame_, frame);
+    approach(covariance_, covariance);
+    approach(centres_, data_->table.times(frame) - product<Real>(pulls, covariance));
     return true;
   }
 

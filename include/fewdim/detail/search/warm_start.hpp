@@ -22,16 +22,16 @@ class WarmStart {
   WarmStart(const Context<Real>& context, Index rank, Index degree)
       : context_(context), rank_(rank), degree_(degree), blank_(blank_estimate(context)) {}
 
-  /// Refines each start in turn, until one is exact or two agree, and returns the best.
+  /// Refines each start in turn, until one is exact or can be trusted, and returns the best.
   Attempt<Real> run() && {
     if (rank_ == data().cols()) return refined(context_, from_frame(Matrix<Real>::Identity(rank_, rank_)));
     const auto done = [&](Estimate<Real> start) { return offer(refined(context_, std::move(start))); };
-    if (done(by_moments()) || done(by_candidates(blank_)) || done(together())) return std::move(*best_);
+    if (done(by_moments()) || done(by_candidates(blank_)) || done(together(0))) return std::move(*best_);
 
     const bool passes = rank_ <= most_passed_rank && few_rows();
     for (int round = 0; round < (passes ? passing_rounds : 1); ++round) {
-      // The best so far has overfitted, so a start that was never refined goes first.
-      if (passes && done(by_message_passing(round == 0 ? together() : best_->estimate))) break;
+      // The best so far has overfitted, so it gets one round, and fresh starts get the others.
+      if (passes && done(by_message_passing(round == 1 ? best_->estimate : together(round)))) break;
       if (rank_ > 1 && done(reseeded(best_->estimate))) break;
     }
     return std::move(*best_);
@@ -41,7 +41,7 @@ class WarmStart {
   static constexpr Index lanczos_steps = 20;
   static constexpr Index most_passed_rank = 3;  ///< Beyond it, a few points no longer cover a row's uncertainty.
   static constexpr Index plenty_of_rows = 8;    ///< For each entry of the frame.
-  static constexpr int passing_rounds = 3;      ///< Later ones seldom succeed.
+  static constexpr int passing_rounds = 4;      ///< Later ones seldom succeed.
   static constexpr Index agreeing_rows = 4;     ///< For each entry: with fewer, two starts can share a false minimum.
   static constexpr Real agreeing_distance = 0.05;
 
@@ -60,16 +60,30 @@ class WarmStart {
         std::max<Real>(Real(rank_) - (data().sum().inner(first.z, second.z).squaredNorm() / (rows * rows)), 0));
   }
 
+  /// A false minimum has a direction that fits noise. Its subspace error, as the residuals predict it, was never under
+  /// 0.17.
+  [[nodiscard]] bool clearly_true(const Estimate<Real>& estimate) const {
+    constexpr Real small_error = 0.12;
+    constexpr Real rows_to_tell = 2.5;  // for each unknown
+    constexpr Index least_inputs = 32;  // fewer can be so far from Gaussian that they make other false minima
+    if (data().count < rows_to_tell * estimate.unknowns() || data().cols() < least_inputs) return false;
+    const Real noise = estimate.loss / (data().count - estimate.unknowns());
+    Real trace = 0;
+    for (const Real value : estimate.information(data()).values) trace += 1 / std::max(value, epsilon<Real>);
+    return noise * trace * Real(data().cols() - rank_) < small_error * small_error;
+  }
+
   /// Keeps the better of `attempt` and the best so far. Returns whether the search is over.
   bool offer(Attempt<Real> attempt) {
+    attempt.trusted = !attempt.solved && attempt.settled && clearly_true(attempt.estimate);
     if (best_ && !attempt.solved) {
       const bool agreed = data().count >= Real(agreeing_rows * rank_ * data().cols()) &&
                           distance(attempt.estimate, best_->estimate) < agreeing_distance;
       if (misfit(data(), best_->estimate) <= misfit(data(), attempt.estimate)) attempt = std::move(*best_);
-      attempt.agreed = agreed;
+      attempt.trusted = attempt.trusted || agreed;
     }
     best_ = std::move(attempt);
-    return best_->solved || best_->agreed || context_.monitor.halted();
+    return best_->solved || best_->trusted || context_.monitor.halted();
   }
 
   /// About one pass for each direction.
@@ -100,11 +114,13 @@ class WarmStart {
     return estimate;
   }
 
-  /// All directions at once, for links such as z1 z2 z3 that show nothing below their full rank.
-  [[nodiscard]] Estimate<Real> together() const {
+  /// All directions at once, for links such as z1 z2 z3 that show nothing below their full rank. With `spare`
+  /// eigenvectors more, it is a random mixture of them.
+  [[nodiscard]] Estimate<Real> together(Index spare) const {
     Dataset<Real> seen = data();
     if (!seen.whitening.correlated()) seen.whitening = {};  // whitening by few rows would blur the spectrum
-    return from_frame(spectral_seeds(seen, blank_, rank_, lanczos_steps, context_.random));
+    const Matrix<Real> top = spectral_seeds(seen, blank_, rank_ + spare, lanczos_steps, context_.random);
+    return from_frame(product<Real>(top, orthonormalised(context_.random.template gaussian<Real>(top.cols(), rank_))));
   }
 
   [[nodiscard]] Estimate<Real> by_message_passing(Estimate<Real> start) const {
