@@ -140,7 +140,7 @@ TEST_CASE("Ascent and peeling recover a tensor from its contractions alone", "[d
   check_exact(truth, decompose_by_ascent(truth), 1e-10);
 }
 
-TEST_CASE("A tensor that is too large to store is never formed", "[decompose]") {
+TEST_CASE("A tensor that is too large to store is never formed", "[decompose][large]") {
   const auto truth = planted::tensor({200, 12});
   CHECK_REFUSED(truth.stored(), "too large to store");
   check_exact(truth, decompose_symmetric_tensor(truth), 1e-10);
@@ -166,7 +166,7 @@ TEST_CASE("Sensors may be correlated, and differ in their units", "[decompose]")
 }
 
 TEST_CASE("Fewer sources than sensors fill a subspace with noise, and are still counted", "[decompose]") {
-  const auto shape = GENERATE(Shape{8, 3}, Shape{7, 4});
+  const auto shape = GENERATE(Shape{8, 3}, Shape{9, 6});
   const MatrixXd mixing = planted::tensor(shape).components();
   const MatrixXd sensors = planted::mixed_sources(mixing, 50'000);
   const auto cumulant = MomentTensor(sensors, 4, Statistic::cumulant).stored();

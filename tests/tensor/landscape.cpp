@@ -113,7 +113,7 @@ TEST_CASE("The level is 1 + zeta times the mean of the tensor over the sphere", 
   CHECK(ge_ma_level(10, 0.5) == 45);
 }
 
-TEST_CASE("The Kac-Rice count is the mean count on a fine grid of the circle", "[landscape]") {
+TEST_CASE("The Kac-Rice count is the mean count on a fine grid of the circle", "[landscape][large]") {
   constexpr Index m = 4;
   constexpr Index grid = 180;  // over half the circle, as f is even
   constexpr int trials = 2000;
@@ -135,7 +135,7 @@ TEST_CASE("The Kac-Rice count is the mean count on a fine grid of the circle", "
   CHECK_THAT(count.mean, WithinAbs(mean, 0.12));
 }
 
-TEST_CASE("The Kac-Rice count is the mean count of a search in four dimensions", "[landscape]") {
+TEST_CASE("The Kac-Rice count is the mean count of a search in four dimensions", "[landscape][large]") {
   constexpr int trials = 100;
   const double level = ge_ma_level(8, 0.1);
   double mean = 0;

@@ -92,12 +92,7 @@ class StoredDecomposition {
       search(*exact);
       return best_;
     }
-    // At odd order any noise fills the narrow side of the flattening, so a full rank proves nothing until it fits.
-    if (reachable && can_succeed(*exact)) {
-      attempt(*exact, first_care(*exact), false);
-      if (done()) mend(*exact);
-      if (done()) return best_;
-    }
+    if (reachable && can_succeed(*exact) && fits_at_full_rank(*exact)) return best_;
     auto space = noisy_column_space(flat, reach_, *problem_);
     if (deficient && exact->leak < sure_leak) space.evidence = Evidence::none;  // the rest is terms, and not noise
     search(space);
@@ -105,7 +100,8 @@ class StoredDecomposition {
   }
 
  private:
-  static constexpr Real sure_leak = 1e-4;  ///< Noise seldom ends in a singular value this far below the one before.
+  static constexpr Real sure_leak = 1e-4;     ///< Noise seldom ends in a singular value this far below the one before.
+  static constexpr Real beyond_doubt = 1e-4;  ///< No fit leaves a residual this small by chance.
   static constexpr Index most_steps = 100;
   static constexpr Index quick_steps = 12;  ///< A polish that needs more had a bad start, and a new one is cheaper.
 
@@ -127,6 +123,16 @@ class StoredDecomposition {
       if (packing.count(packing.column_degree(), used) == rank) return used_directions(*tensor_, used, *problem_);
     }
     return std::nullopt;
+  }
+
+  /// At odd order any noise fills the narrow side of the flattening, so a full rank proves nothing until it fits.
+  bool fits_at_full_rank(ColumnSpace<Real> space) {
+    space.evidence = Evidence::noisy;
+    attempt(space, first_care(space), false);
+    const bool nearly_exact = best_.residual > problem_->exact_residual() && best_.residual < beyond_doubt;
+    if (nearly_exact) attempt(space, Care::sharp, false);
+    if (done()) mend(space);
+    return done();
   }
 
   /// Tries with more and more care, until a fit is as good as the space says that it can be.
@@ -175,6 +181,7 @@ class StoredDecomposition {
   /// Whether the residual is the noise that the flattening shows, or too small to hide another term.
   [[nodiscard]] bool is_noise(const TensorFit<Real>& fit, const ColumnSpace<Real>& space) const {
     constexpr Real noise_margin = 1.5;
+    if (space.evidence == Evidence::exact) return false;
     if (problem_->rank != fit.terms.size() && may_be_chance(fit, space)) return false;
     return fit.residual < noise_margin * space.noise || fit.terms.dwarf(fit.residual);
   }
@@ -182,7 +189,6 @@ class StoredDecomposition {
   /// With few entries to spare, a tensor of higher rank is often fitted closely too: to a residual r with s of them,
   /// about once in r^-s. Where the flattening shows no noise, that is all the evidence, and it must be far stronger.
   [[nodiscard]] bool may_be_chance(const TensorFit<Real>& fit, const ColumnSpace<Real>& space) const {
-    constexpr Real beyond_doubt = 1e-4;
     const Real chance = std::pow(fit.residual, spare_entries(*tensor_, fit.terms.size()));
     return fit.residual > beyond_doubt && chance > (space.noise > 0 ? 1e-6 : 1e-40);
   }

@@ -43,6 +43,11 @@ void copy_strip(const Product<Real>& product, Index row, Matrix<Real>& strip) {
 template <std::floating_point Real>
 void multiply_tiles(const Product<Real>& product, TileKernel<Real> kernel = TileKernel<Real>::widest()) {
   constexpr Index width = tile_columns;
+  if (product.out.rows == 0) return;
+  if (product.depth == 0) {  // The factors have no data to point into.
+    for (Index j = 0; j < product.out.cols && !product.add; ++j) std::fill_n(product.out.col(j), product.out.rows, 0);
+    return;
+  }
   const Index strips = (product.out.rows + kernel.height - 1) / kernel.height;
   const Index tiles = (product.out.cols + width - 1) / width;
   const int parts = vectorised_parts(product.out.rows * product.out.cols * product.depth);

@@ -79,7 +79,7 @@ class SubspaceSearch {
   std::optional<Terms<Real>> run(bool persist) {
     auto terms = Terms<Real>::none(packing_->dimension());
     while (space_.rank() > 0) {
-      Matrix<Real> block = gather_block(persist);
+      Matrix<Real> block = gather_block();
       if (block.cols() == 0) {
         if (!persist || nearest_.point.size() == 0) return std::nullopt;
         block = nearest_.point;
@@ -102,7 +102,7 @@ class SubspaceSearch {
   [[nodiscard]] int parts() const { return vectorised_parts(4 * Ascent::width * space_.height * space_.rank()); }
 
   /// Distinct components, as many as a block holds, or as can be found.
-  Matrix<Real> gather_block(bool persist) {
+  Matrix<Real> gather_block() {
     const Index rank = space_.rank();
     const Index wanted = care_ == Care::one_by_one ? 1 : std::lround(std::ceil(block_share * static_cast<Real>(rank)));
     const Matrix<float> basis = space_.stacked.topRows(space_.height).template cast<float>();
@@ -112,7 +112,7 @@ class SubspaceSearch {
     nearest_ = {.point = {}, .miss = 2};
 
     // Each start ends within 80 steps. Near the highest rank few of them succeed, so more are spent on an exact tensor.
-    const Index patience = space_.evidence == Evidence::exact && care_ != Care::quick && persist ? 1000 : 85;
+    const Index patience = space_.evidence == Evidence::exact && care_ != Care::quick ? 1000 : 85;
     for (Index idle = 0; idle < patience && block.cols() < wanted; ++idle) {
       std::vector<std::vector<Find<Real>>> ended(ascents_.size());
       for_each_part(parts(), [&](int part) {
