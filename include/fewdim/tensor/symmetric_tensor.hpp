@@ -32,7 +32,8 @@ inline constexpr double max_flattening_entries = 0x1p28;
 
 /// The entries of the matrix that has the distinct products of ceil(k/2) variables by those of floor(k/2).
 constexpr double flattening_entries(Index dimension, Index order) {
-  return term_count(dimension - 1, (order + 1) / 2) * term_count(dimension - 1, order / 2);
+  const Index others = std::min(dimension - 1, std::numeric_limits<Index>::max() - order);  // so that no sum overflows
+  return term_count(others, (order + 1) / 2) * term_count(others, order / 2);
 }
 
 /// Indices count from 0. Whatever makes one throws `std::invalid_argument` for a bad shape or bad entries.
