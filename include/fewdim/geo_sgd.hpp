@@ -145,7 +145,20 @@ class GeoSgd {
     }
     if (!std::isfinite(coefficients.squaredNorm())) return false;
     descent_.set_coefficients(coefficients);
+    if (averaged_ > 0) gather_information(round);
     return true;
+  }
+
+  /// K becomes what the steps have really used. Under a Gaussian much of it lies in rare steep samples, which each step
+  /// damps; counting those in full would shrink the step too soon.
+  void gather_information(const Round& round) {
+    const Matrix<Scalar> slopes = polynomial().basis.gradients(round.z, polynomial().coefficients);
+    Matrix<Scalar> fresh = inner<Scalar>(scaled_rows<Scalar>(slopes, round.weights.data()), slopes);
+    fresh *= damping() / (Scalar(polynomial().rank()) + damping());
+    // The first round also stands in for the samples behind the start.
+    information_ =
+        information_.size() == 0 ? Matrix<Scalar>(fresh * (averaged_ / Scalar(round.y.size()))) : information_ + fresh;
+    descent_.set_moment(information_ / averaged_);
   }
 
   /// Whether to stop after a round, and why. It also switches between the two kinds of step.
@@ -165,6 +178,7 @@ class GeoSgd {
       if (mark_.seen == 0) mark_ = {seen_, size};
       if (size < breakthrough * mark_.size) {
         averaged_ = 0;
+        information_.resize(0, 0);
         mark_ = {seen_, size};
       }
       if (averaged_ >= std::max(enough_rows * unknowns_, settings_.least_averaged)) return Termination::converged;
@@ -189,7 +203,8 @@ class GeoSgd {
   Scalar unknowns_;
   RealignPolynomial<Scalar> realign_;
   SubspaceDescent<Scalar> descent_;
-  Scalar averaged_;  ///< t, or zero while the step is large.
+  Scalar averaged_;             ///< t, or zero while the step is large.
+  Matrix<Scalar> information_;  ///< t K.
   Scalar seen_ = 0;
   std::optional<Scalar> size_;  ///< The median size of the residuals in the last round.
   Mark mark_;

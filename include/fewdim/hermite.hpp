@@ -29,7 +29,7 @@ inline int total_degree(std::span<const int> term) { return std::ranges::fold_le
 constexpr double term_count(Index rank, Index degree) {
   double count = 1;
   for (Index k = 1; k <= std::min(rank, degree); ++k) {
-    count = count * static_cast<double>(std::max(rank, degree) + k) / static_cast<double>(k);
+    count = count * (static_cast<double>(std::max(rank, degree)) + static_cast<double>(k)) / static_cast<double>(k);
   }
   return count;
 }

@@ -41,11 +41,16 @@ class SubspaceDescent {
 
   /// Also clears the frame of the rounding errors of the steps so far.
   void set_coefficients(const Vector<Scalar>& coefficients) {
-    constexpr Scalar weakest = 1e-4;  // a direction on which p barely depends must not swallow the step
     polynomials_ = detail::side_by_side<Scalar>(ridge_.basis.derivatives(coefficients), coefficients);
-    inverse_moment_ = detail::matrix_power<Scalar>(ridge_.basis.gradient_moment(coefficients), -1, weakest);
+    set_moment(ridge_.basis.gradient_moment(coefficients));
     ridge_.coefficients = coefficients;
     ridge_.frame = detail::completed(detail::orthonormalised(ridge_.frame), ridge_.rank());
+  }
+
+  /// Replaces K, until the coefficients are next set.
+  void set_moment(const Matrix<Scalar>& moment) {
+    constexpr Scalar weakest = 1e-4;  // a direction on which p barely depends must not swallow the step
+    inverse_moment_ = detail::matrix_power<Scalar>(moment, -1, weakest);
   }
 
   /// Looks at a sample, whose n inputs start at `x`, for the next step to use.

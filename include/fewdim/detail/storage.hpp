@@ -21,10 +21,10 @@ namespace fewdim::detail {
 
 /// Rows of the caller's matrix, where they lie or as they were gathered.
 struct OpenBlock {
-  const void* data;
-  Index count;
-  Index stride;
-  Index next;  ///< How far on the next block lies.
+  const void* data = nullptr;
+  Index count = 0;
+  Index stride = 0;
+  Index next = 0;  ///< How far on the next block lies.
   bool read_twice = false;
 };
 

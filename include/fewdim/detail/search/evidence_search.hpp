@@ -229,7 +229,7 @@ class EvidenceSearch {
     for (int misses = 0; latest.estimate.rank() < top && misses < tries(latest, twice_up_to);) {
       latest = enriched(add_direction(latest), Growth::richer);
       misses = merit(best) == no_rival || merit(latest) < merit(best) - resolution() ? 0 : misses + 1;
-      if (beats(latest, best)) best = latest;
+      if (misses == 0 && beats(latest, best)) best = latest;
     }
     return best;
   }
