@@ -56,7 +56,8 @@ void write_npy(const std::string& path, const Samples<double>& samples, Index ta
       std::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}", X.rows(), X.cols() + 1);
   file << std::string("\x93NUMPY\x01\x00\x76\x00", 10) << std::format("{:117}\n", header);
   const auto put = [&file](const double* values, Index count) {
-    file.write(static_cast<const char*>(static_cast<const void*>(values)), count * Index{sizeof(double)});
+    // NOLINTNEXTLINE(*-reinterpret-cast): the file holds the bytes of the numbers.
+    file.write(reinterpret_cast<const char*>(values), count * Index{sizeof(double)});
   };
   for (Index i = 0; i < X.rows(); ++i) {
     put(X.row(i).data(), target);
