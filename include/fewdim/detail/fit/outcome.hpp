@@ -23,7 +23,6 @@ struct Outcome {
   Estimate<Real> estimate;
   Termination termination = Termination::converged;
   bool exact = false;
-  bool trusted = false;  ///< It is known to be no false minimum, or came from the caller's own start.
   Penalty<Real> penalty{};
   Real degrees_of_freedom = 0;
   Vector<Real> leverage{};  ///< Of each row. Empty: the same for all.

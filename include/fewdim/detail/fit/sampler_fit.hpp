@@ -71,7 +71,7 @@ class SamplerFit {
     if (call_->options.paper.threshold_share) return 0;
     Real needed = goes_on && data.whitening.correlated() ? rows_to_whiten * Real(data.cols()) : 0;
     if (outcome.exact) return std::max(needed, rows_to_prove * estimate.unknowns());
-    if (goes_on && outcome.trusted) return needed;
+    // GeoSGD too waits for these: its early steps would waste the steepest noisy rows.
     needed = std::max(needed, rows_under_noise * outcome.degrees_of_freedom);
     const bool fixed = shape_of(call_->options, data.cols()).fixed();
     if (fixed) needed = std::max(needed, rows_under_noise * estimate.unknowns());

@@ -108,7 +108,6 @@ Outcome<Real> fit_with_priors(const Context<Real>& context, Shape shape, const A
   EvidenceSearch<Real>(context, shape, sample ? on_all_rows : candidates).finish(posterior);
   const Real score = posterior.score;
   Outcome<Real> outcome = noisy_outcome(data, shape, std::move(posterior));
-  outcome.trusted = trusted;
   if (!trusted && !sample) outcome.evidence = (candidates.front().score - score) / data.count;
   outcome.candidates = std::move(candidates);
   discount_chance(data, outcome);
