@@ -50,12 +50,10 @@ struct DenseCase {
   }
 };
 
-const Part tensor_speed("tensor-speed", "Stored tensors beside the subspace power method (SPM)", [](Report& report) {
+void add_speeds(Report& report, const std::vector<planted::Shape>& shapes) {
   Table& table = report.table("From dense entries, with the rank not given, on one thread",
                               {"order", "n", "m", "fewdim, ms", "in eigendecompositions", "SPM, ms", "ratio",
                                "fewdim's residual", "SPM's residual"});
-  const std::vector<planted::Shape> shapes{{10, 30},     {20, 100},    {30, 200},   {40, 400},     {50, 600},
-                                           {10, 100, 6}, {16, 400, 6}, {30, 30, 3}, {100, 100, 3}, {10, 50, 5}};
   for (const auto& shape : report.some_of(shapes)) {
     const DenseCase dense{shape};
     const double time = dense.time(1);
@@ -63,6 +61,14 @@ const Part tensor_speed("tensor-speed", "Stored tensors beside the subspace powe
     table.add({shape.order, shape.dimension, shape.rank, 1e3 * time, time / dense.eigendecomposition_time(),
                1e3 * peer_time, peer_time / time, planted::residual(dense.tensor, dense.decompose(1)), peer_residual});
   }
+}
+
+const Part tensor_speed("tensor-speed", "Order 4 beside the subspace power method (SPM)", [](Report& report) {
+  add_speeds(report, {{10, 30}, {20, 100}, {30, 200}, {40, 400}, {50, 600}});
+});
+
+const Part tensor_orders("tensor-orders", "Other orders beside the subspace power method (SPM)", [](Report& report) {
+  add_speeds(report, {{30, 30, 3}, {100, 100, 3}, {10, 50, 5}, {10, 100, 6}, {16, 400, 6}});
 });
 
 const Part tensor_threads("tensor-threads", "Stored tensors on one thread and on all", [](Report& report) {

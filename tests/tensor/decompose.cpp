@@ -105,7 +105,7 @@ TEST_CASE("Under noise the rank is found, and the components to within three tim
   CHECK(planted::component_error(truth, found) < 3 * noise);
 }
 
-TEST_CASE("Components that fade into the noise are kept for as long as they show", "[decompose]") {
+TEST_CASE("Components that fade into the noise are kept for as long as they show", "[decompose][large]") {
   const auto truth = planted::tensor({10, 30}, 1, Weights::six_decades);
   const auto found = decompose_symmetric_tensor(planted::with_noise(truth.stored(), 1e-4));
   CHECK(found.summary.relative_residual < 2e-4);
