@@ -47,42 +47,31 @@ void add_points(Findings& findings, const RowsOf& some, Point::Kind kind, int th
   }
 }
 
-/// Each variable's share of the mean squared change in the predictions when it alone is taken from another row:
-/// Jansen's estimate of its total effect, over the table's own values. Slopes would overrate a steep, narrow edge, and
-/// a Gaussian law the polynomial's tails. A unit of column i of `variables` adds row i of `weights` to the `projected`
-/// rows.
-Vector<double> total_effects(const LowRankPolynomial<double>& polynomial, const Matrix<double>& projected,
-                             const Matrix<double>& variables, const Matrix<double>& weights) {
+/// Each input's share of the mean squared change in the predictions when it alone is taken from another row: Jansen's
+/// estimate of its total effect, over the table's own values. Slopes would overrate a steep, narrow edge.
+Vector<double> importance(const LowRankPolynomial<double>& polynomial, const RowMatrix<double>& x, int threads) {
   constexpr Index pairs = 2000;  // Each share is then good to a few parts in a hundred of itself.
-  Matrix<double> from(pairs, projected.cols());
+  Vector<double> changes = Vector<double>::Zero(polynomial.dimension());
+  if (polynomial.rank() == 0) return changes;
+  const Matrix<double> projected = polynomial.project(x, threads);
+  Matrix<double> from(pairs, polynomial.rank());
   std::vector<std::pair<Index, Index>> rows;
   Random random;
   for (Index k = 0; k < pairs; ++k) {
-    rows.emplace_back(k % projected.rows(), random.below(projected.rows()));
+    rows.emplace_back(k % x.rows(), random.below(x.rows()));
     from.row(k) = projected.row(rows.back().first);
   }
   const Vector<double> before = polynomial.predict_projected(from);
-  Vector<double> changes(variables.cols());
-  for (Index i = 0; i < variables.cols(); ++i) {
+  const Matrix<double> directions = polynomial.directions();
+  for (const auto [i, deviation] : std::views::enumerate(polynomial.parts().inputs.deviation)) {
+    if (deviation == 0) continue;
+    const Vector<double> input = x.col(i) / deviation;
     Matrix<double> to = from;
     for (const auto [k, pair] : std::views::enumerate(rows))
-      to.row(k) += (variables(pair.second, i) - variables(pair.first, i)) * weights.row(i);
+      to.row(k) += (input(pair.second) - input(pair.first)) * directions.row(i);
     changes(i) = (polynomial.predict_projected(to) - before).stableNorm();
   }
   return changes.stableNormalized().cwiseAbs2();
-}
-
-void add_shares(Findings& findings, const RowMatrix<double>& x, int threads) {
-  const auto& polynomial = findings.polynomial();
-  findings.importance.setZero(polynomial.dimension());
-  if (polynomial.rank() == 0) return;
-  const Matrix<double> projected = polynomial.project(x, threads);
-  Matrix<double> weights = polynomial.directions();
-  for (const auto [i, deviation] : std::views::enumerate(polynomial.parts().inputs.deviation))
-    weights.row(i) *= deviation > 0 ? 1 / deviation : 0;
-  findings.importance = total_effects(polynomial, projected, x, weights);
-  findings.shares =
-      total_effects(polynomial, projected, projected, Matrix<double>::Identity(polynomial.rank(), polynomial.rank()));
 }
 
 double usual_margin(const LowRankPolynomial<double>& polynomial, const RowsOf& fitted, int threads) {
@@ -117,7 +106,7 @@ void assess_fit(Findings& findings, const RowsOf& fitted, int threads) {
   std::vector<Index> shown;
   std::ranges::set_difference(thinned(fitted.rows, most_fitted_points), outliers, std::back_inserter(shown));
   const auto& polynomial = findings.polynomial();
-  add_shares(findings, fitted.runs.copy(shown, polynomial.dimension()), threads);
+  findings.importance = importance(polynomial, fitted.runs.copy(shown, polynomial.dimension()), threads);
   findings.margin = usual_margin(polynomial, fitted, threads);
   add_points(findings, {.runs = fitted.runs, .rows = shown}, Point::Kind::fitted, threads);
   add_points(findings, {.runs = fitted.runs, .rows = thinned(outliers, most_other_points)}, Point::Kind::outlier,

@@ -21,7 +21,7 @@ struct RowsOf {
 /// The numbers by which the user finds `rows` in the file.
 std::vector<Index> places(const RowsOf& some);
 
-/// Adds the outliers' places, the shares of the inputs and directions, the margin and the points for charts.
+/// Adds the outliers' places, the importance of the inputs, the margin and the points for charts.
 void assess_fit(Findings& findings, const RowsOf& fitted, int threads);
 
 /// Adds the error on rows that the fit has not seen, and their points. They are from `table`, or held out.

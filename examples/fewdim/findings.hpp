@@ -51,7 +51,6 @@ struct Findings {
   std::vector<Index> outliers{};  ///< The places of the summary's outliers.
   std::optional<Test> test{};
   Vector<double> importance{};  ///< Each input's share of the total effects. They add up to 1, or are all 0.
-  Vector<double> shares{};      ///< Likewise each direction's.
   double margin = 0;            ///< Half the width of the 95 % interval of the median prediction.
   std::vector<Point> points{};  ///< Every row, or a sample of a long table.
 

@@ -158,6 +158,7 @@ inline Json model_to_json(const SavedModel& saved) {
           {"output", {{"name", saved.output.name}, {"log", saved.output.log}}},
           {"degree", parts.degree},
           {"frame", rows_to_json(parts.frame)},
+          {"strength", rows_to_json(parts.strength)},
           {"terms", std::move(terms)},
           {"coefficients", std::vector<double>(parts.coefficients.begin(), parts.coefficients.end())},
           {"uncertainty", std::move(uncertainty)},
@@ -181,6 +182,7 @@ inline SavedModel model_from_json(const Json& json) {
                            .basis = basis_from_json(json.at("terms")),
                            .coefficients = rows_from_json(Json::array({json.at("coefficients")})).transpose(),
                            .degree = degree_from_json(json.at("degree"))};
+  parts.strength = rows_from_json(json.at("strength"));
   std::vector<Variable> inputs;
   const Json& described = json.at("inputs");
   for (const auto& [name, member] : statistics_by_name) (parts.inputs.*member).resize(std::ssize(described));
@@ -227,8 +229,8 @@ inline Json parse_model(std::istream& stream) {
 inline std::string to_json(const SavedModel& saved) {
   const detail::Json json = detail::model_to_json(saved);
   std::string text = "{\n";
-  for (const char* key :
-       {"format", "version", "notes", "output", "inputs", "degree", "frame", "terms", "coefficients", "uncertainty"}) {
+  for (const char* key : {"format", "version", "notes", "output", "inputs", "degree", "frame", "strength", "terms",
+                          "coefficients", "uncertainty"}) {
     text += std::format("  \"{}\": {},\n", key, json.at(key).dump());
   }
   return text + std::format("  \"checksum\": \"{}\"\n}}\n", detail::checksum(json));

@@ -73,7 +73,7 @@ TEST_CASE("A model goes to JSON and back with the same bits", "[model]") {
         rows, cols, [&random] { return std::ldexp(random.uniform(), static_cast<int>(random.below(60)) - 30); });
   };
   const Index input_columns = GENERATE(1, 5);
-  const ModelParts<double> parts{
+  ModelParts<double> parts{
       .inputs = {.mean = any(5, 1), .deviation = any(5, 1), .lower = any(5, 1), .upper = any(5, 1)},
       .frame = any(5, 2),
       .basis = HermiteBasis<double>({{0, 0}, {1, 0}, {0, 1}, {2, 0}}),
@@ -84,6 +84,7 @@ TEST_CASE("A model goes to JSON and back with the same bits", "[model]") {
                       .directions = any(2, 2),
                       .inputs = any(5, input_columns),
                       .doubts = any(4, 3)}};
+  parts.strength = Eigen::Vector2d(0.1, 0.7).asDiagonal();
   const SavedModel saved{.model = LowRankPolynomial<double>(parts),
                          .output = {.name = "\"Δp\"", .log = true},
                          .notes = {{"by", "a test"}}};
@@ -97,6 +98,7 @@ TEST_CASE("A model goes to JSON and back with the same bits", "[model]") {
   CHECK((back.uncertainty.inputs == parts.uncertainty.inputs &&
          back.uncertainty.coefficients == parts.uncertainty.coefficients &&
          back.uncertainty.doubts == parts.uncertainty.doubts));
+  CHECK(loaded.model.directions() == saved.model.directions());
   CHECK(loaded.output == saved.output);
   CHECK(loaded.notes == saved.notes);
   CHECK(to_json(loaded) == folder.read("model.json"));

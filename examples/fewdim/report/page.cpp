@@ -97,7 +97,7 @@ std::string weights_table(const Findings& findings) {
 
 std::string inputs_section(const Findings& findings) {
   const auto& polynomial = findings.polynomial();
-  const Vector<double>& shares = findings.shares;
+  const Vector<double> shares = polynomial.variance_shares();
   std::string figures;
   std::string folded_figures;
   const Index directions = std::min(polynomial.rank(), most_directions);

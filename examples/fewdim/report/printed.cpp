@@ -36,7 +36,7 @@ std::string directions_text(const Findings& findings) {
   }
   if (const Index more = polynomial.dimension() - std::ssize(inputs); more > 0)
     text += std::format("  and {} more; --json has all\n", more);
-  add_row(last_row, "", [&](Index j) { return share_text(findings.shares(j)); });
+  add_row(last_row, "", [shares = polynomial.variance_shares()](Index j) { return share_text(shares(j)); });
   return text;
 }
 
@@ -90,8 +90,8 @@ std::string summary_json(const Findings& findings) {
   };
   const Matrix<double> weights = polynomial.directions();
   const Matrix<double> errors = polynomial.direction_errors();
-  const auto direction = [&](Index j) {
-    return json{{"variance_share", findings.shares(j)},
+  const auto direction = [&, shares = polynomial.variance_shares()](Index j) {
+    return json{{"variance_share", shares(j)},
                 {"weights", numbers(weights.col(j))},
                 {"standard_errors", numbers(errors.col(j))}};
   };

@@ -152,7 +152,7 @@ std::string gist(const Findings& findings) {
   const auto& polynomial = findings.polynomial();
   if (findings.importance.sum() == 0 || findings.summary.expected_error > poor_error) return "";
   std::string text;
-  if (const auto [count, share] = leading(findings.shares); count < polynomial.rank()) {
+  if (const auto [count, share] = leading(polynomial.variance_shares()); count < polynomial.rank()) {
     text = std::format("The first {} {} of the fit's variance. ",
                        count == 1 ? "direction carries" : std::format("{} directions carry", count), share_text(share));
   }
