@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "catch.hpp"
 #include "quadrature.hpp"
@@ -15,7 +16,7 @@ using Eigen::VectorXd;
 
 /// The orthonormal polynomial, from the physicists' one of the standard library.
 long double reference(int degree, long double z) {
-  return std::hermite(static_cast<unsigned>(degree), z / std::sqrt(2.0L)) /
+  return std::hermite(static_cast<unsigned>(degree), z / std::numbers::sqrt2_v<long double>) /
          std::sqrt(std::ldexp(std::tgamma(degree + 1.0L), degree));
 }
 

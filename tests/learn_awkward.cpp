@@ -4,6 +4,7 @@
 #include <fewdim/planted.hpp>
 
 #include <cmath>
+#include <numbers>
 #include <vector>
 
 #include "catch.hpp"
@@ -54,6 +55,13 @@ TEST_CASE_METHOD(Rows, "Columns that add nothing are left out and named", "[lear
   CHECK(summary.row_number_inputs == std::vector<Index>{14});
 }
 
+TEST_CASE("A sum of two columns is named among many independent ones", "[learn][awkward][large]") {
+  RowMatrix<double> X = Random().gaussian<double>(6000, 200);
+  X.col(3) = X.col(1) + X.col(2);
+  const auto fit = learn_low_rank_polynomial(X, VectorXd(X.col(7).cwiseAbs2()));
+  CHECK(fit.summary.collinear_inputs == std::vector<std::vector<Index>>{{1, 2, 3}});
+}
+
 TEST_CASE_METHOD(Rows, "A column that counts the rows is kept if the response depends on it", "[learn][awkward]") {
   X.col(0).setLinSpaced(1, all);
   y = (X.col(0) / 300 + X.col(1)).array().square();
@@ -83,7 +91,7 @@ TEST_CASE_METHOD(Rows, "Units and offsets change nothing", "[learn][awkward]") {
 TEST_CASE_METHOD(Rows, "Inputs need not be Gaussian", "[learn][awkward]") {
   const Options options = GENERATE(from_range(chosen_and_given));
   SECTION("uniform") {
-    X = X.unaryExpr([](double x) { return std::sqrt(3) * std::erf(x / std::sqrt(2)); });
+    X = X.unaryExpr([](double x) { return std::numbers::sqrt3 * std::erf(x / std::numbers::sqrt2); });
   }
   SECTION("plus or minus one") { X = X.array().sign(); }
   SECTION("log-normal") { X = (X / 2).array().exp() - 1; }

@@ -72,6 +72,24 @@ TEST_CASE("Pure noise is predicted by its mean", "[learn][choice]") {
   CHECK(fit.summary.expected_error > 0.9);
 }
 
+TEST_CASE("Noise that a short table lets the fit follow is not taken for an exact fit", "[learn][choice][large]") {
+  SECTION("far more inputs than rows") {
+    const auto [X, y] = PlantedPolynomial(2000, Link::random(0, 0), 1).table(50);
+    CHECK(learn_low_rank_polynomial(X, y).summary.expected_error > 0.7);
+  }
+  SECTION("more directions than a linear function has") {
+    const auto [X, y] = PlantedPolynomial(20, Link::random(1, 1), 0.3).table(40);
+    CHECK(learn_low_rank_polynomial(X, y, {.rank = 3, .degree = 1}).summary.expected_error > 0.03);
+  }
+}
+
+TEST_CASE("Standard errors follow the scale of the response, however large", "[learn][noise]") {
+  const auto [X, y] = PlantedPolynomial(5, Link::square(), 0.1).table(200);
+  const VectorXd usual = learn_low_rank_polynomial(X, y).model.standard_errors(X);
+  const VectorXd huge = learn_low_rank_polynomial(X, VectorXd(1e200 * y)).model.standard_errors(X);
+  CHECK(usual.isApprox(VectorXd(1e-200 * huge), 0.01));
+}
+
 TEST_CASE("A smooth response that is no polynomial is fitted well, and honestly", "[learn][choice]") {
   const auto respond = [](Index rows, unsigned seed) {
     const RowMatrix<double> X = Random(seed).gaussian<double>(rows, 10).array().tanh();

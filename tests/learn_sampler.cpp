@@ -24,7 +24,7 @@ struct Simulator {
   PlantedPolynomial<double> planted{20, Link::random(2, 3)};
   Index budget = std::numeric_limits<Index>::max();
   Index largest_batch = budget;
-  std::function<void(Eigen::Ref<RowMatrix<double>>, Eigen::Ref<VectorXd>)> tamper = [](auto, auto) {};
+  std::function<void(Eigen::Ref<RowMatrix<double>>, Eigen::Ref<VectorXd>)> tamper = [](const auto&...) {};
   Index drawn = 0;
 
   [[nodiscard]] Index dimension() const { return planted.dimension(); }
@@ -128,13 +128,13 @@ TEST_CASE("A sampler's faults reach the caller", "[learn][sampler]") {
   Simulator simulator{.largest_batch = 50};
   const Index good_rows = GENERATE(0, 1500);
   SECTION("an exception") {
-    simulator.tamper = [&](auto, auto) {
+    simulator.tamper = [&](const auto&...) {
       if (simulator.drawn > good_rows) throw std::domain_error("the mesh is tangled");
     };
     CHECK_THROWS_AS(simulator.fit(), std::domain_error);
   }
   SECTION("a response that is not finite") {
-    simulator.tamper = [&](auto, auto y) {
+    simulator.tamper = [&](const auto&, auto y) {
       if (simulator.drawn > good_rows) y.setConstant(std::numeric_limits<double>::quiet_NaN());
     };
     CHECK_THROWS_AS(simulator.fit(), std::invalid_argument);

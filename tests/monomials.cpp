@@ -47,7 +47,7 @@ TEST_CASE("A model's monomials in its projected coordinates give its predictions
   for (const auto& [exponents, coefficient] : monomials(model)) {
     Eigen::ArrayXd term = Eigen::ArrayXd::Constant(20, coefficient);
     for (const auto [j, power] : std::views::enumerate(exponents))
-      term *= coordinates.col(j).array().pow(double(power));
+      term *= coordinates.col(j).array().pow(static_cast<double>(power));
     sum += term.matrix();
   }
   CHECK(sum.isApprox(model.predict(x), 1e-11));

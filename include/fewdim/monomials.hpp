@@ -9,6 +9,7 @@
 #include <fewdim/types.hpp>
 
 #include <concepts>
+#include <cstddef>
 #include <ranges>
 #include <type_traits>
 #include <vector>
@@ -45,6 +46,7 @@ std::vector<Monomial<Real>> monomials(const LowRankPolynomial<Scalar>& model) {
   const Vector<Real> projected = taylor.substituted(in_z, model.unprojection());
 
   std::vector<Monomial<Real>> terms;
+  terms.reserve(static_cast<std::size_t>(basis.size()));
   for (Index m = 0; m < basis.size(); ++m) {
     terms.emplace_back(Exponents(std::from_range, basis.term(m)), projected(m) / taylor.factorials()(m));
   }
