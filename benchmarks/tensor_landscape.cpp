@@ -27,6 +27,7 @@ struct Landscape {
 
 double median_steps(const Ascent<double>& ascent) {
   std::vector<double> steps;
+  steps.reserve(ascent.summaries.size());
   for (const auto& summary : ascent.summaries) steps.push_back(static_cast<double>(summary.iterations));
   return median(steps);
 }

@@ -71,7 +71,8 @@ TEST_CASE("The cumulants of independent sources add up", "[tensor]") {
   // Every outcome of three fair coins and one with odds of 1 to 3, so that the rows are the exact distribution.
   MatrixXd sources(32, 4);
   for (Index row = 0; row < 32; ++row)
-    sources.row(row) << double(row % 2), double(row / 2 % 2), double(row / 4 % 2), row < 8 ? 1 : 0;
+    sources.row(row) << static_cast<double>(row % 2), static_cast<double>(row / 2 % 2),
+        static_cast<double>(row / 4 % 2), row < 8 ? 1 : 0;
   const auto [order, fair, biased] = GENERATE(table<Index, double, double>(
       {{3, 0, 3.0 / 32}, {4, -1.0 / 8, -3.0 / 128}, {5, 0, -15.0 / 128}, {6, 1.0 / 4, -39.0 / 512}}));
   const MatrixXd mixing = Random().gaussian<double>(3, 4);

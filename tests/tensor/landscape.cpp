@@ -120,7 +120,7 @@ TEST_CASE("The Kac-Rice count is the mean count on a fine grid of the circle", "
   const double level = GENERATE(0.0, ge_ma_level(m, 0.5));
   MatrixXd points(2, grid);
   for (Index j = 0; j < grid; ++j) {
-    const double angle = std::numbers::pi * double(j) / grid;
+    const double angle = std::numbers::pi * static_cast<double>(j) / grid;
     points.col(j) << std::cos(angle), std::sin(angle);
   }
   double mean = 0;
@@ -141,7 +141,7 @@ TEST_CASE("The Kac-Rice count is the mean count of a search in four dimensions",
   double mean = 0;
   for (int seed = 0; seed < trials; ++seed) {
     const auto peaks = local_maxima(planted::gaussian_tensor(4, 8, seed), {.starts = 48, .level = level});
-    mean += 2 * double(peaks.size()) / trials;
+    mean += 2 * static_cast<double>(peaks.size()) / trials;
   }
   CHECK_THAT(kac_rice_count(4, 8, level, {.samples = 20000}).mean, WithinRel(mean, 0.12));
   CHECK_REFUSED(kac_rice_count(1, 8, level), "2 or more");

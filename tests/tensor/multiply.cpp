@@ -15,7 +15,7 @@ TEMPLATE_TEST_CASE("The tiled product is Eigen's, at the edges of tiles and on e
   const Index cols = GENERATE(1, 6, 11);
   const Index depth = GENERATE(0, 7);
   Random random;
-  const Matrix<TestType> left = random.gaussian<TestType>(depth, rows);
+  const Matrix<TestType> left = random.gaussian<TestType>(rows, depth).transpose();
   const Matrix<TestType> right = random.gaussian<TestType>(depth, cols);
   Matrix<TestType> out = random.gaussian<TestType>(rows + 1, cols);
   Matrix<TestType> expected = out;

@@ -32,7 +32,7 @@ struct Sum {
     const MatrixXd z = random.gaussian<double>(10 * parts.basis.size(), rank);
     VectorXd y = VectorXd::Zero(z.rows());
     for (Index i = 0; const int degree : degrees)
-      y.array() += (detail::product<double>(z, units.col(i++)).array() + 0.5).pow(double(degree));
+      y.array() += (detail::product<double>(z, units.col(i++)).array() + 0.5).pow(static_cast<double>(degree));
     const MatrixXd terms = parts.basis.values(z);
     parts.coefficients =
         detail::Cholesky<double>(detail::inner<double>(terms, terms)).solve(detail::inner<double>(terms, y));

@@ -35,7 +35,8 @@ inline fewdim::ComponentTensor<double> tensor(Shape shape, std::uint64_t seed = 
   for (Index i = 0; i < shape.rank; ++i) {
     weights(i) = 0.5 + 1.5 * random.uniform();
     if (kind == Weights::mixed_signs && i % 2 == 1) weights(i) = -weights(i);
-    if (kind == Weights::six_decades) weights(i) = std::pow(1e-6, double(i) / double(shape.rank - 1));
+    if (kind == Weights::six_decades)
+      weights(i) = std::pow(1e-6, static_cast<double>(i) / static_cast<double>(shape.rank - 1));
   }
   return {weights, fewdim::detail::unit_columns(random.gaussian<double>(shape.dimension, shape.rank)), shape.order};
 }

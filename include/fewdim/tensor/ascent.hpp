@@ -82,24 +82,44 @@ struct Climber {
     next.size = std::max(size, next.size);
     *this = std::move(next);
   }
+
+  /// Where the next step goes. `rate` multiplies this gradient.
+  [[nodiscard]] Vector<Scalar> target(AscentRule rule, std::optional<Scalar> rate) const {
+    const Vector<Scalar> uphill = gradient / slope;
+    // The power step goes to T(x, ..., x, .) = value * x + gradient.
+    if (rule == AscentRule::power) return ((value / size * point) + (slope / size * uphill)).normalized();
+    return (point + ((rate ? *rate * slope : turn) * uphill)).normalized();
+  }
+
+  [[nodiscard]] bool arrived(const AscentOptions& options) const {
+    return slope <= options.tolerance.value_or(32 * epsilon<Scalar>) * size ||
+           (options.level && value >= *options.level);
+  }
 };
+
+template <std::floating_point Scalar>
+Matrix<Scalar> unit_starts(Matrix<Scalar> starts) {
+  for (Index j = 0; j < starts.cols(); ++j) {
+    const Scalar length = starts.col(j).blueNorm();
+    if (!(length > 0) || !std::isfinite(length)) {
+      throw std::invalid_argument(std::format("start {} is zero or not finite", j));
+    }
+    starts.col(j) /= length;
+  }
+  return starts;
+}
 
 template <std::floating_point Scalar>
 Ascent<Scalar> ascend(const Contraction<Scalar>& vectors, Index order, const Matrix<Scalar>& starts, AscentRule rule,
                       const AscentOptions& options) {
   const EigenThreads threads(thread_count(options.threads));
-  const auto tolerance = static_cast<Scalar>(options.tolerance.value_or(32 * epsilon<Scalar>));
-  const bool adaptive = rule == AscentRule::gradient && !options.rate;
+  const auto rate =
+      options.rate.transform([&](double given) { return static_cast<Scalar>(given * static_cast<double>(order)); });
+  const bool adaptive = rule == AscentRule::gradient && !rate;
   const auto count = static_cast<std::size_t>(starts.cols());
-  Ascent<Scalar> result{
-      .points = starts, .values = Vector<Scalar>(starts.cols()), .summaries = std::vector<SolverSummary>(count)};
-  for (Index j = 0; j < starts.cols(); ++j) {
-    const Scalar length = starts.col(j).blueNorm();
-    if (!(length > 0) || !std::isfinite(length))
-      throw std::invalid_argument(std::format("start {} is zero or not finite", j));
-    result.points.col(j) /= length;
-  }
-
+  Ascent<Scalar> result{.points = unit_starts(starts),
+                        .values = Vector<Scalar>(starts.cols()),
+                        .summaries = std::vector<SolverSummary>(count)};
   std::vector<Climber<Scalar>> climbers(count);
   std::vector<Index> active(count);
   std::ranges::iota(active, 0);
@@ -114,23 +134,16 @@ Ascent<Scalar> ascend(const Contraction<Scalar>& vectors, Index order, const Mat
       } else {
         climber = std::move(next);
       }
-      const bool arrived =
-          climber.slope <= tolerance * climber.size || (options.level && climber.value >= *options.level);
-      const bool stuck = adaptive && climber.turn < epsilon<Scalar>;
-      if (arrived || stuck || step >= options.max_steps) {
-        result.points.col(j) = climber.point;
-        result.values(j) = climber.value;
-        result.summaries[static_cast<std::size_t>(j)] = {
-            arrived || stuck ? Termination::converged : Termination::step_limit, step};
+      const bool converged = climber.arrived(options) || (adaptive && climber.turn < epsilon<Scalar>);
+      if (!converged && step < options.max_steps) {
+        result.points.col(j) = climber.target(rule, rate);
+        going.push_back(j);
         continue;
       }
-      // The power step goes to T(x, ..., x, .) = value * x + gradient.
-      const Scalar stay = rule == AscentRule::power ? climber.value / climber.size : 1;
-      Scalar turn = rule == AscentRule::power ? climber.slope / climber.size : climber.turn;
-      if (rule == AscentRule::gradient && options.rate)
-        turn = static_cast<Scalar>(*options.rate * static_cast<double>(order)) * climber.slope;
-      result.points.col(j) = ((stay * climber.point) + (turn * (climber.gradient / climber.slope))).normalized();
-      going.push_back(j);
+      result.points.col(j) = climber.point;
+      result.values(j) = climber.value;
+      result.summaries[static_cast<std::size_t>(j)] = {converged ? Termination::converged : Termination::step_limit,
+                                                       step};
     }
     active = std::move(going);
   }

@@ -62,9 +62,8 @@ Real log_maxima_density(const Vector<Real>& alpha, Index dimension, Random& rand
   const Eigen::LLT<Eigen::Ref<Matrix<Real>>> factor(m);
   if (factor.info() != Eigen::Success) return -std::numeric_limits<Real>::infinity();
   constexpr Real pi = std::numbers::pi_v<Real>;
-  const Real half = static_cast<Real>(dimension) / 2;
   Real log_volume = std::log(dimension % 2 == 0 ? 2 * pi : 2);  // of the circle or of two points, and then upwards
-  for (Real lower = half - 1; lower > 0; --lower) log_volume += std::log(pi / lower);
+  for (Index lower = dimension - 2; lower > 0; lower -= 2) log_volume += std::log(2 * pi / static_cast<Real>(lower));
   return log_volume + (2 * m.diagonal().array().log().sum()) -
          (static_cast<Real>(tangent) / 2 * std::log(2 * pi * cubes.squaredNorm()));
 }

@@ -121,7 +121,7 @@ class MomentTensor {
 
   [[nodiscard]] detail::ContractedForm<Real> contracted(const Matrix<Scalar>& given, bool with_matrices) const {
     detail::check_point_size(given.rows(), dimension());
-    const Matrix<Real> points = given.template cast<Real>();
+    const Matrix<Real>& points = given.template cast<Real>();
     const Index n = dimension();
     const Index count = points.cols();
     const Index columns = with_matrices ? count * (1 + n) : count;  // the vectors, and then the matrices

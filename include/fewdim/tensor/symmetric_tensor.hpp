@@ -140,8 +140,8 @@ class SymmetricTensor {
     const auto positions = detail::dense_positions(*packing_, 2);
     std::vector<Matrix<Scalar>> result;
     for (Index point = 0; point < points.cols(); ++point) {
-      Scalar* to = result.emplace_back(dimension(), dimension()).data();
-      for (const auto position : positions) *to++ = packed(point, position);
+      std::ranges::transform(positions, result.emplace_back(dimension(), dimension()).data(),
+                             [&](Index position) { return packed(point, position); });
     }
     return result;
   }

@@ -32,6 +32,9 @@ void copy_strip(const Product<Real>& product, Index row, Matrix<Real>& strip) {
     const Real* from = product.left.at(row, k);
     Real* to = &strip(0, k);
     if (stride == 1) {
+      // Columns lie too far apart for the processor to foresee the next strip.
+      __builtin_prefetch(from + count, 0, 2);
+      __builtin_prefetch(from + count + (count / 2), 0, 2);
       for_each_pack<Real>(count, [=]<Index Lanes>(Index i) { store(to + i, load<Real, Lanes>(from + i)); });
     } else {
       for (Index i = 0; i < count; ++i) to[i] = from[i * stride];

@@ -210,8 +210,8 @@ Matrix<Real> flattened(const Packing& packing, const Vector<Real>& entries, Inde
   Matrix<Real> result(packing.size(packing.row_degree()), count);
   for (Index j = 0; j < count; ++j) {
     const auto added = packing.variables(packing.column_degree(), first + j);
-    Real* to = result.col(j).data();
-    for (const auto position : packing.joined(packing.row_degree(), result.rows(), added)) *to++ = entries(position);
+    const auto positions = packing.joined(packing.row_degree(), result.rows(), added);
+    std::ranges::transform(positions, result.col(j).data(), [&](Index position) { return entries(position); });
   }
   return result;
 }

@@ -27,9 +27,10 @@ template <std::floating_point Fast, std::floating_point Real>
 class NormalEquations {
  public:
   NormalEquations(const Matrix<Real>& components, Index order, Real damping)
-      : order_(static_cast<Fast>(order)), components_(components.transpose().template cast<Fast>()) {
-    gram_ = multiply<Fast, Transposed::right>(components_, components_);
-    lower_gram_ = entrywise_power(gram_, order - 2);
+      : order_(static_cast<Fast>(order)),
+        components_(components.transpose().template cast<Fast>()),
+        gram_(multiply<Fast, Transposed::right>(components_, components_)),
+        lower_gram_(entrywise_power(gram_, order - 2)) {
     gram_.array() *= lower_gram_.array();
     gram_.diagonal().array() += static_cast<Fast>(damping);
   }

@@ -24,24 +24,25 @@
 
 namespace fewdim::detail {
 
-/// `matrix` times an orthonormal basis of the vectors that are orthogonal to every column of `normals`.
+/// Multiplies `matrix`, in place, by an orthonormal basis of the vectors that are orthogonal to all of `normals`.
 template <std::floating_point Real>
-Matrix<Real> times_complement(const Matrix<Real>& matrix, Matrix<Real> normals) {
+void keep_complement(Matrix<Real>& matrix, Matrix<Real> normals) {
   const Index size = normals.rows();
   const Index count = normals.cols();
-  // The product of the Householder reflections that make `normals` triangular is I - W V^T.
+  // The product of the Householder reflections that move `normals` to the last axes is I - W V^T.
   Matrix<Real> v = Matrix<Real>::Zero(size, count);
   Matrix<Real> w = v;
   for (Index j = 0; j < count; ++j) {
     add_product<Real>(v.leftCols(j), Matrix<Real>(-inner<Real>(w.leftCols(j), normals.col(j))), normals.col(j));
-    v.col(j).tail(size - j) = normals.col(j).tail(size - j).normalized();
-    v(j, j) += std::copysign(Real{1}, v(j, j));
+    const Index axis = size - 1 - j;
+    v.col(j).head(axis + 1) = normals.col(j).head(axis + 1).normalized();
+    v(axis, j) += std::copysign(Real{1}, v(axis, j));
     v.col(j).normalize();
     w.col(j) = 2 * (v.col(j) - product<Real>(w.leftCols(j), inner<Real>(v.leftCols(j), v.col(j))));
   }
-  Matrix<Real> result = matrix.rightCols(size - count);
-  multiply_add<Real, Transposed::right>(result, -1, multiply<Real>(matrix, w), v.bottomRows(size - count));
-  return result;
+  const Index kept = size - count;
+  multiply_add<Real, Transposed::right>(matrix.leftCols(kept), -1, multiply<Real>(matrix, w), v.topRows(kept));
+  matrix.conservativeResize(Eigen::NoChange, kept);
 }
 
 /// Removes the powers of `components` from `space`, and returns their weights. For a component a with weight w, the
@@ -51,7 +52,7 @@ Vector<Real> deflate(ColumnSpace<Real>& space, const Packing& packing, const Mat
   const Matrix<Real> rows = components.transpose();
   const Matrix<Real> duals = multiply<Real>(packing.isometric_powers(rows, packing.column_degree()), space.preimage());
   const Matrix<Real> coordinates = multiply<Real>(packing.isometric_powers(rows, packing.row_degree()), space.basis());
-  space.stacked = times_complement<Real>(space.stacked, duals.transpose());
+  keep_complement<Real>(space.stacked, duals.transpose());
   return duals.cwiseProduct(coordinates).rowwise().sum().cwiseInverse();
 }
 

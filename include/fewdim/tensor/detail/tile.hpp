@@ -53,7 +53,7 @@ template <Index Lanes, std::floating_point Real>
   std::array<std::array<Register, 2>, tile_columns> sums{};
 #pragma GCC unroll 6
   for (std::size_t j = 0; j < tile_columns; ++j)
-    columns[j] = product.right.at(0, std::min(col + Index(j), out.cols - 1));
+    columns[j] = product.right.at(0, std::min(col + static_cast<Index>(j), out.cols - 1));
   for (Index k = 0; k < product.depth; ++k, strip += 2 * Lanes) {
     Register upper{};
     Register lower{};
@@ -92,21 +92,25 @@ struct TileKernel {
   void (*multiply)(const Product<Real>&, const Real* strip, Index row, Index col);
 
   /// For the registers that the program was compiled for.
-  static TileKernel portable() { return {2 * lanes<Real>, multiply_tile<lanes<Real>, Real>}; }
+  static TileKernel portable() { return {2 * lanes<Real>, on_default}; }
 
   /// For those of the processor that runs it.
   static TileKernel widest() {
 #if defined(__x86_64__) && !defined(__AVX512F__)
     if constexpr (lanes<Real> > 1) {
-      if (__builtin_cpu_supports("avx512f")) return {2 * 64 / sizeof(Real), on_avx512};
-      if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return {2 * 32 / sizeof(Real), on_avx2};
+      if (__builtin_cpu_supports("avx512f")) return {2 * (64 / sizeof(Real)), on_avx512};
+      if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return {2 * (32 / sizeof(Real)), on_avx2};
     }
 #endif
     return portable();
   }
 
-#ifdef __x86_64__
  private:
+  /// Not inlined, which leaves all the registers to its loop.
+  [[gnu::noinline]] static void on_default(const Product<Real>& product, const Real* strip, Index row, Index col) {
+    multiply_tile<lanes<Real>>(product, strip, row, col);
+  }
+#ifdef __x86_64__
   [[gnu::target("avx512f")]] static void on_avx512(const Product<Real>& product, const Real* strip, Index row,
                                                    Index col) {
     multiply_tile<64 / sizeof(Real)>(product, strip, row, col);
