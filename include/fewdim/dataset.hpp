@@ -26,6 +26,7 @@ struct Dataset {
   Real count = 0;        ///< The rows that count, on all processes.
   Real centre = 0;
   Real scale = 1;
+  bool has_outliers = true;  ///< Whether a fit may set rows aside.
   InputStatistics<Real> inputs{};
   Whitening<Real> whitening{};
   std::vector<std::vector<Index>> collinear{};        ///< Inputs, of which each last one is left out.
@@ -110,6 +111,7 @@ struct Dataset {
             .y = std::move(response),
             .weights = std::move(row_weights),
             .count = counted,
+            .has_outliers = has_outliers,
             .whitening = whitening,
             .own_rows = std::move(copied)};
   }

@@ -73,17 +73,18 @@ Uncertainty<Real> unit_uncertainty(const Dataset<Real>& data, Outcome<Real>& out
 /// The polynomial is in doubt where its own standard error is large beside the spread of y, the noise and its own size.
 /// A few random draws of its error stand in for that standard error, which would cost M^2 for each prediction.
 template <std::floating_point Real>
-Matrix<Real> doubts_of(const ModelParts<Real>& parts, Real mean, Real deviation) {
+Matrix<Real> doubts_of(const ModelParts<Real>& parts, Real mean, Real deviation, bool degree_given) {
   constexpr Index draws = 7;  // with the polynomial itself, two tiles of the thin product
   constexpr Real of_deviation = 0.25;
   constexpr Real of_noise = 2;
-  constexpr Real of_itself = 0.05;  // a polynomial that is known better than this may be followed as far as one likes
+  constexpr Real of_itself = 0.05;  // a polynomial that is known better than this may be followed as far as one likes,
+  constexpr Index most_literal_degree = 5;  // unless the search went past this, as it does for what is no polynomial
   const Uncertainty<Real>& spread = parts.uncertainty;
   const Real limit = std::max(of_deviation * deviation, of_noise * spread.noise);
   if (spread.coefficients.size() == 0 || !(limit > 0)) return {};
   Vector<Real> itself = parts.coefficients;
   itself(0) -= mean;
-  itself *= of_itself / limit;
+  itself *= degree_given || parts.degree <= most_literal_degree ? of_itself / limit : 0;
   Matrix<Real> errors = product<Real>(spread.coefficients, Random().gaussian<Real>(itself.size(), draws));
   errors /= limit * std::sqrt(Real{draws});
   return side_by_side<Real>(itself, errors);

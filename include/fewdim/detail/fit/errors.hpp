@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 namespace fewdim::detail {
 
@@ -36,24 +38,41 @@ Real allow_for_search(const Dataset<Real>& data, const Outcome<Real>& outcome, R
   return left_out * std::pow(std::max<Real>(in_sequence / left_out, 1), say);
 }
 
-/// An outlier counts here unless its response lies far outside those of the other rows: the model may be what is wrong.
+/// The rows' weights, but zero for cells such as -9999: outliers whose responses a wide gap parts from those of the
+/// other rows. Of any other outlier, the model may be what is wrong.
+template <std::floating_point Real>
+Vector<Real> credible_weights(const Dataset<Real>& data, const Estimate<Real>& estimate) {
+  constexpr Real widest_gap = 1;  // of the range so far
+  constexpr int most_rounds = 32;
+  constexpr Real unbounded = std::numeric_limits<Real>::infinity();
+  Vector<Real> result = estimate.root_weights;
+  Real reach = 0;
+  for (int round = 0; round < most_rounds; ++round) {
+    Vector<Real> range = Vector<Real>::Constant(2, -unbounded);
+    for (Index i = 0; i < data.rows(); ++i) {
+      if (result(i) == 0) continue;
+      range(0) = std::max(range(0), data.y(i));
+      range(1) = std::max(range(1), -data.y(i));
+    }
+    range = data.sum().combined(range, 2);
+    // Where the other rows show nothing, the outliers are all that there is to explain.
+    if (estimate.rank() == 0 || range.sum() == 0) return data.weights;
+    if (std::exchange(reach, range.sum()) == range.sum()) break;
+    range.array() += widest_gap * reach;
+    result = (data.y.array() > range(0) || -data.y.array() > range(1)).select(0, data.weights);
+  }
+  return result;
+}
+
 template <std::floating_point Real>
 Errors<Real> measure_errors(const Dataset<Real>& data, const Outcome<Real>& outcome) {
   const Estimate<Real>& estimate = outcome.estimate;
-  Vector<Real> range = Vector<Real>::Zero(2);
-  for (Index i = 0; i < data.rows(); ++i) {
-    if (estimate.root_weights(i) == 0) continue;
-    range(0) = std::max(range(0), data.y(i));
-    range(1) = std::max(range(1), -data.y(i));
-  }
-  range = data.sum().combined(range, 2);
-  const Real margin = (range(0) + range(1)) / 2;
-
+  const Vector<Real> weights = credible_weights(data, estimate);
   Vector<Real> sums = Vector<Real>::Zero(5);
   for (Index i = 0; i < data.rows(); ++i) {
     const Real y = data.y(i);
-    if (y > range(0) + margin || -y > range(1) + margin) continue;
-    const Real weight = data.weights(i);
+    const Real weight = weights(i);
+    if (weight == 0) continue;
     const Real square = weight * estimate.residual(i) * estimate.residual(i);
     const Real left = estimate.root_weights(i) > 0 ? 1 - outcome.own_share(data, i) : 1;
     sums(0) += weight;

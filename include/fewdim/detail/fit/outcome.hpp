@@ -37,12 +37,15 @@ struct Outcome {
   }
 };
 
-/// Of an estimate that no prior helped to fix.
+/// Of an estimate that no prior helped to fix. Any row that an `exact` one misses is an outlier, however many those
+/// are.
 template <std::floating_point Real>
-Outcome<Real> plain_outcome(const Dataset<Real>& data, Estimate<Real> estimate) {
+Outcome<Real> plain_outcome(const Dataset<Real>& data, Estimate<Real> estimate, bool exact) {
   const Real unknowns = estimate.unknowns();
-  set_outliers_aside(data, estimate, unknowns / data.count, 10 * ExactGoal<Real>::exact_angle);
-  return {.estimate = std::move(estimate), .degrees_of_freedom = unknowns};
+  const Tail<Real> tail{.from = exact ? ExactGoal<Real>::exact_share : Tail<Real>{}.from,
+                        .reach = 10 * ExactGoal<Real>::exact_angle};
+  set_outliers_aside(data, estimate, unknowns / data.count, tail);
+  return {.estimate = std::move(estimate), .exact = exact, .degrees_of_freedom = unknowns};
 }
 
 template <std::floating_point Real>

@@ -66,7 +66,7 @@ ModelParts<Real> model_parts(const Dataset<Real>& data, Outcome<Real> outcome, c
                          .strength = std::move(strength)};
   if (parts.basis.degree() > 1)
     parts.uncertainty.doubts =
-        doubts_of(parts, data.centre + (data.scale * errors.mean), data.scale * errors.deviation);
+        doubts_of(parts, data.centre + (data.scale * errors.mean), data.scale * errors.deviation, degree > 0);
   pad_to_rank(data, std::min(rank, data.cols()), parts);
   parts.frame = data.table.units().expand(parts.frame, false);
   return parts;

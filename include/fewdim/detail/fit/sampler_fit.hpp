@@ -3,6 +3,7 @@
 /// The fit from a sampler: it keeps as few rows as give a start that can be trusted.
 
 #include <fewdim/dataset.hpp>
+#include <fewdim/detail/fit/errors.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
 #include <fewdim/detail/fit/report.hpp>
 #include <fewdim/detail/fit/stream_fit.hpp>
@@ -66,10 +67,14 @@ class SamplerFit {
   /// How many rows it takes to trust `outcome`, or to do better.
   [[nodiscard]] Real rows_needed(const Dataset<Real>& data, const Outcome<Real>& outcome) const {
     constexpr Real rows_to_prove = 2;  // for each unknown of an exact fit
+    constexpr Real missed = 0.01;      // of the variance
     const Estimate<Real>& estimate = outcome.estimate;
     const bool goes_on = streams_ && suits_geo_sgd(outcome);
     if (call_->options.paper.threshold_share) return 0;
     Real needed = goes_on && data.whitening.correlated() ? rows_to_whiten * Real(data.cols()) : 0;
+    // An exact fit with outliers may have missed a regime that more rows would show.
+    if (outcome.exact && measure_errors(data, outcome).training > missed)
+      needed = std::max(needed, rows_under_noise * estimate.unknowns());
     if (outcome.exact) return std::max(needed, rows_to_prove * estimate.unknowns());
     // GeoSGD too waits for these: its early steps would waste the steepest noisy rows.
     needed = std::max(needed, rows_under_noise * outcome.degrees_of_freedom);

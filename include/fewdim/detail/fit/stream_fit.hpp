@@ -3,6 +3,7 @@
 /// The fit by GeoSGD: a start from rows that are kept, and then a stream of rows in their standardised, whitened units.
 
 #include <fewdim/dataset.hpp>
+#include <fewdim/detail/fit/errors.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
 #include <fewdim/detail/fit/table_fit.hpp>
 #include <fewdim/detail/sample_source.hpp>
@@ -54,7 +55,7 @@ Outcome<Real> refined_by_geo_sgd(const Dataset<Real>& data, Call<Real>& call, Ou
       10;  // over a table: the rest of the way to least squares is then lost in its noise
   // Whitening by rows that are merely few would slow GeoSGD down, and cost O(n^2) a step.
   const Whitening<Real> whitening = data.whitening.correlated() ? data.whitening : Whitening<Real>();
-  Estimate<Real>& estimate = outcome.estimate;
+  Estimate<Real> estimate = outcome.estimate;
   const Matrix<Real> frame = orthonormalised(whitening.to_white(estimate.frame));
   estimate.frame = whitening.from_white(frame);
   estimate.z = data.table.times(estimate.frame);
@@ -77,10 +78,16 @@ Outcome<Real> refined_by_geo_sgd(const Dataset<Real>& data, Call<Real>& call, Ou
 
   estimate.frame = whitening.from_white(solver.polynomial().frame);
   estimate.coefficients = solver.polynomial().coefficients;
-  Outcome<Real> result = plain_outcome(data, estimate.moved_to(data));
+  Outcome<Real> result = plain_outcome(data, estimate.moved_to(data), solver.averaged() == 0);
   result.termination = termination;
-  result.exact = solver.averaged() == 0;
   result.rows_seen = repeats ? data.count : static_cast<Real>(call.monitor.samples_used());
+  // GeoSGD damps steep rows, and so leads away from least squares where the response is no such polynomial.
+  constexpr Real clearly_worse = 1.1;
+  if (!outcome.exact &&
+      measure_errors(data, result).training > clearly_worse * measure_errors(data, outcome).left_out) {
+    if (termination != Termination::converged) outcome.termination = termination;
+    return outcome;
+  }
   result.candidates = std::move(outcome.candidates);
   return result;
 }

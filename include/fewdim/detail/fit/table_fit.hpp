@@ -5,6 +5,7 @@
 #include <fewdim/dataset.hpp>
 #include <fewdim/detail/fit/call.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/regimes.hpp>
 #include <fewdim/detail/refine/evidence_goal.hpp>
 #include <fewdim/detail/search/attempt.hpp>
 #include <fewdim/detail/search/evidence_search.hpp>
@@ -28,6 +29,17 @@ inline Shape shape_of(const Options& options, Index inputs) {
   Shape shape{.rank = options.start.cols() > 0 ? options.start.cols() : options.rank, .degree = options.degree};
   if (shape.rank) shape.rank = std::min(*shape.rank, inputs);
   return shape;
+}
+
+/// Whether an input has only two or three levels. Its variance is then near the most that its mean and range allow.
+template <std::floating_point Real>
+bool has_few_levels(const Dataset<Real>& data) {
+  constexpr Real of_most = 0.6;  // two levels give 1, three 0.67, four 0.56 and a uniform input 0.33
+  const InputStatistics<Real>& inputs = data.inputs;
+  return std::ranges::any_of(data.table.units().kept, [&](Index j) {
+    return std::pow(inputs.deviation(j), Real{2}) >
+           of_most * (inputs.upper(j) - inputs.mean(j)) * (inputs.mean(j) - inputs.lower(j));
+  });
 }
 
 /// The frame that `options` ask to start from, if any.
@@ -114,38 +126,47 @@ Outcome<Real> fit_with_priors(const Context<Real>& context, Shape shape, const A
   return outcome;
 }
 
-/// Whitens `data`, and fits it.
+/// Sets outliers aside. The search without priors is in `searched`, which may be a sample of `context`.
 template <std::floating_point Real>
-Outcome<Real> fit_by_gauss_newton(Dataset<Real>& data, Call<Real>& call, Real tolerance) {
-  const Options& options = call.options;
-  const std::optional<Dataset<Real>> sample = whiten_and_sample(data, shape_of(options, data.cols()), call.random);
-  const Shape shape = shape_of(options, data.cols());
-  if (data.scale == 0 || data.cols() == 0 || shape.rank == 0 || shape.degree == 0) {
-    Outcome<Real> outcome = plain_outcome(data, Estimate<Real>::constant(data));
-    outcome.estimate.refit(data);
-    outcome.exact = data.scale == 0;
-    return outcome;
-  }
-  const Context<Real> context{data, call.random, call.monitor, tolerance};
-  const Context<Real> searched{sample ? *sample : data, call.random, call.monitor, tolerance};
+Outcome<Real> robust_fit(const Context<Real>& context, const Context<Real>& searched, Shape shape,
+                         const Options& options) {
+  const Dataset<Real>& data = context.data;
   const auto start = given_start(searched, options, data.table.units());
   std::vector<Candidate> candidates;
   Attempt<Real> attempt = first_attempt(searched, shape, start, candidates);
-  if (attempt.solved && sample) attempt = refined(context, attempt.estimate.moved_to(data));
+  if (attempt.solved && &searched.data != &data) attempt = refined(context, attempt.estimate.moved_to(data));
   attempt.trusted = attempt.trusted || start || attempt.estimate.rank() == data.cols();
   if (!attempt.solved) {
     Outcome<Real> noisy = fit_with_priors(context, shape, attempt);
     // The priors can lead past a false minimum to an exact fit, which may then have more than it needs.
-    if (noisy.estimate.loss > data.count * tolerance * tolerance) return noisy;
+    if (noisy.estimate.loss > data.count * context.tolerance * context.tolerance) return noisy;
     attempt = refined(context, noisy.estimate);
     if (!attempt.solved) return noisy;
     attempt = ExactSearch<Real>(context, shape, candidates).simplify(std::move(attempt));
   }
 
-  Outcome<Real> outcome = plain_outcome(data, std::move(attempt.estimate));
-  outcome.exact = true;
+  Outcome<Real> outcome = plain_outcome(data, std::move(attempt.estimate), true);
   outcome.candidates = std::move(candidates);
   return outcome;
+}
+
+/// Whitens `data`, and fits it.
+template <std::floating_point Real>
+Outcome<Real> fit_by_gauss_newton(Dataset<Real>& data, Call<Real>& call, Real tolerance) {
+  const Options& options = call.options;
+  const std::optional<Dataset<Real>> sample = whiten_and_sample(data, shape_of(options, data.cols()), call.random);
+  Shape shape = shape_of(options, data.cols());
+  shape.few_levels = has_few_levels(data);
+  if (data.scale == 0 || data.cols() == 0 || shape.rank == 0 || shape.degree == 0) {
+    Outcome<Real> outcome = plain_outcome(data, Estimate<Real>::constant(data), data.scale == 0);
+    outcome.estimate.refit(data);
+    return outcome;
+  }
+  const auto on = [&](const Dataset<Real>& rows) { return Context<Real>{rows, call.random, call.monitor, tolerance}; };
+  Outcome<Real> robust = robust_fit(on(data), on(sample ? *sample : data), shape, options);
+  return reconsider_outliers(data, shape, std::move(robust), [&](const Dataset<Real>& all, Shape tried) {
+    return fit_with_priors(on(all), tried, {Estimate<Real>::constant(all)});
+  });
 }
 
 }  // namespace fewdim::detail

@@ -16,10 +16,17 @@
 
 namespace fewdim::detail {
 
+/// What is known of the sizes of honest residuals.
+template <std::floating_point Real>
+struct Tail {
+  double from = 0.95;  ///< This quantile is still honest.
+  Real reach = 0;      ///< So is any size up to this.
+};
+
 /// Zeroes the weight of each row whose residual no honest tail would give, and restores that of the others. Returns
 /// whether any weight changed. `fitted_share` of the rows went into the unknowns, which shrinks their residuals.
 template <std::floating_point Real>
-bool set_outliers_aside(const Dataset<Real>& data, Estimate<Real>& estimate, Real fitted_share, Real least_limit = 0) {
+bool set_outliers_aside(const Dataset<Real>& data, Estimate<Real>& estimate, Real fitted_share, Tail<Real> tail = {}) {
   constexpr Real beyond_tail = 5;     // times the 95th percentile: ten deviations, for normal noise
   constexpr Real beyond_median = 10;  // for tables with more than 5 % of outliers, together with...
   constexpr Real beyond_spread = 5;   // ...this many times the spread of the response
@@ -29,11 +36,11 @@ bool set_outliers_aside(const Dataset<Real>& data, Estimate<Real>& estimate, Rea
   sizes.array() = estimate.residual.array().abs() * (data.weights.array() * steep / sizes.array().max(steep)).sqrt();
   const auto spread = data.histogram(sizes);
   const Real limit =
-      std::min(beyond_tail * spread.quantile(0.95), std::max(beyond_median * spread.median(), beyond_spread)) /
+      std::min(beyond_tail * spread.quantile(tail.from), std::max(beyond_median * spread.median(), beyond_spread)) /
       std::max<Real>(1 - fitted_share, 0.05);
   bool changed = false;
   for (Index i = 0; i < data.rows(); ++i) {
-    const Real root = sizes(i) > std::max(limit, least_limit) ? 0 : std::sqrt(data.weights(i));
+    const Real root = data.has_outliers && sizes(i) > std::max(limit, tail.reach) ? 0 : std::sqrt(data.weights(i));
     changed |= std::exchange(estimate.root_weights(i), root) != root;
   }
   return data.sum().largest(changed ? 1 : 0) > 0;
@@ -65,7 +72,7 @@ class EvidenceGoal {
     // Residuals are judged once the polynomial fits the present terms.
     if (estimate.gram.size() == 0) estimate.refit(*data_, penalty_);
     if (set_outliers_aside(*data_, estimate, posterior_->degrees_of_freedom / data_->count,
-                           ExactGoal<Real>::exact_angle)) {
+                           {.reach = ExactGoal<Real>::exact_angle})) {
       estimate.gram.resize(0, 0);
       estimate.refit(*data_, penalty_);
     } else if (taken_ > 0) {

@@ -31,6 +31,7 @@ class ExactGoal {
  public:
   /// Below this angle a residual is rounding, or the digits that a file dropped, and priors would change nothing.
   static constexpr Real exact_angle = 2e-5;
+  static constexpr double exact_share = 0.85;  ///< Of the rows. The others may be outliers.
 
   ExactGoal(const Dataset<Real>& data, Real tolerance, Index steps)
       : data_(&data), tolerance_(tolerance), steps_left_(steps) {}
@@ -45,7 +46,6 @@ class ExactGoal {
 
   bool weigh(Estimate<Real>& estimate) {
     constexpr Real kept_deviations = 3 * normal_over_median;
-    constexpr double exact_share = 0.85;
     Vector<Real> weights = steepness_weights(*data_, estimate);
     const Vector<Real> squares = weights.array() * estimate.residual.array().square();
     const auto spread = data_->histogram(squares);

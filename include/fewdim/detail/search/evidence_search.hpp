@@ -107,7 +107,7 @@ class EvidenceSearch {
 
   [[nodiscard]] const Dataset<Real>& data() const { return context_.data; }
   [[nodiscard]] Index most_rank() const { return std::min(shape_.most_rank(data().cols()), Shape::most_chosen_rank); }
-  [[nodiscard]] Index most_degree() const { return shape_.degree.value_or(Shape::most_noisy_degree); }
+  [[nodiscard]] Index most_degree() const { return shape_.degree.value_or(shape_.most_noisy_degree); }
 
   [[nodiscard]] Real merit(const Posterior<Real>& posterior) const {
     const Estimate<Real>& estimate = posterior.estimate;

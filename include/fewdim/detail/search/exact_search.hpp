@@ -88,8 +88,9 @@ class ExactSearch {
   }
 
   [[nodiscard]] Index most_degree(Index rank) const {
+    const Index limit = shape_.few_levels ? Shape::most_exact_degree_on_levels : Shape::most_exact_degree;
     Index degree = 1;
-    while (degree < Shape::most_exact_degree && affordable(rank, degree + 1)) ++degree;
+    while (degree < limit && affordable(rank, degree + 1)) ++degree;
     return shape_.degree.value_or(degree);
   }
 
@@ -178,7 +179,11 @@ class ExactSearch {
       return attempt.solved && misfit(data(), attempt.estimate) <= allowed && offer(std::move(attempt));
     };
     if (!best_.solved || !affordable(best_.estimate.rank(), best_.estimate.degree())) return std::move(best_);
-    while (!shape_.rank && best_.estimate.rank() > 1 && keeps_exact(narrowed(best_.estimate))) {
+    const auto narrower_afresh = [&] {
+      return shape_.few_levels &&
+             keeps_exact(WarmStart<Real>(context_, best_.estimate.rank() - 1, best_.estimate.degree()).run().estimate);
+    };
+    while (!shape_.rank && best_.estimate.rank() > 1 && (keeps_exact(narrowed(best_.estimate)) || narrower_afresh())) {
     }
     while (!shape_.degree && best_.estimate.degree() > 1 &&
            keeps_exact(at_degree(data(), best_.estimate, best_.estimate.degree() - 1))) {

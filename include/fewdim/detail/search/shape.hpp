@@ -15,10 +15,14 @@ namespace fewdim::detail {
 struct Shape {
   static constexpr Index most_chosen_rank = 8;
   static constexpr Index most_exact_degree = 16;
-  static constexpr Index most_noisy_degree = 12;  ///< Higher ones gained nothing on real tables.
+  static constexpr Index most_exact_degree_on_levels = 4;
 
   std::optional<Index> rank;
   std::optional<Index> degree;
+  /// Inputs with few levels let the wrong model fit exactly: one direction can hold several of them, for a high degree
+  /// to tell apart, and terms such as x^2 - 1 vanish on every row.
+  bool few_levels = false;
+  Index most_noisy_degree = 12;  ///< Higher ones gained nothing on real tables.
 
   [[nodiscard]] bool fixed() const { return rank && degree; }
 

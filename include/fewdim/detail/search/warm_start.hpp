@@ -28,7 +28,7 @@ class WarmStart {
     const auto done = [&](Estimate<Real> start) { return offer(refined(context_, std::move(start))); };
     if (done(by_moments()) || done(by_candidates(blank_)) || done(together(0))) return std::move(*best_);
 
-    const bool passes = rank_ <= most_passed_rank && few_rows();
+    const bool passes = rank_ <= most_passed_rank && few_rows() && !explains_nearly_all(best_->estimate);
     for (int round = 0; round < (passes ? passing_rounds : 1); ++round) {
       // The best so far has overfitted, so it gets one round, and fresh starts get the others.
       if (passes && done(by_message_passing(round == 1 ? best_->estimate : together(round)))) break;
@@ -71,6 +71,13 @@ class WarmStart {
     Real trace = 0;
     for (const Real value : estimate.information(data()).values) trace += 1 / std::max(value, epsilon<Real>);
     return noise * trace * Real(data().cols() - rank_) < small_error * small_error;
+  }
+
+  /// No false minimum that message passing gets past leaves so little. A rank above the truth does.
+  [[nodiscard]] bool explains_nearly_all(const Estimate<Real>& estimate) const {
+    constexpr Real little = 0.2;
+    const Real spare_share = 1 - (estimate.unknowns() / data().count);
+    return misfit(data(), estimate) < little * spare_share * misfit(data(), blank_);
   }
 
   /// Keeps the better of `attempt` and the best so far. Returns whether the search is over.
