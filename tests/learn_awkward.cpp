@@ -3,8 +3,10 @@
 #include <fewdim/learn.hpp>
 #include <fewdim/planted.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 #include <vector>
 
 #include "catch.hpp"
@@ -97,6 +99,16 @@ TEST_CASE_METHOD(Rows, "Inputs need not be Gaussian", "[learn][awkward]") {
   SECTION("log-normal") { X = (X / 2).array().exp() - 1; }
   y = planted.truth().predict(X);
   CHECK(planted.subspace_error(fit(options).model.subspace()) < 1e-9);
+}
+
+TEST_CASE("A replicated two-level design gives the true model, and none that interpolates", "[learn][awkward][large]") {
+  const auto is_found = [](unsigned seed) {
+    PlantedPolynomial planted(6, Link::random(2, 3, seed), 0, seed);
+    const MatrixXd X = planted.table(500).X.array().sign();
+    const auto model = learn_low_rank_polynomial(X, planted.truth().predict(X)).model;
+    return model.degree() == 3 && model.rank() == 2 && planted.subspace_error(model.subspace()) < 1e-9;
+  };
+  CHECK(std::ranges::count_if(std::views::iota(1U, 21U), is_found) >= 17);
 }
 
 TEST_CASE_METHOD(Rows, "A constant response is predicted as it is", "[learn][awkward]") {

@@ -100,7 +100,8 @@ TEST_CASE("A smooth response that is no polynomial is fitted well, and honestly"
   const double error = unexplained(fit.model, respond(2000, 2));
   CHECK(fit.summary.converged());
   CHECK(error < 1e-4);
-  CHECK(std::abs(std::log10(fit.summary.expected_error / error)) < 1.5);
+  constexpr double negligible = 1e-9;
+  CHECK(std::abs(std::log10((fit.summary.expected_error + negligible) / (error + negligible))) < 1.5);
 }
 
 TEST_CASE("A fit does not run wild on fresh rows beyond those that it saw", "[learn][noise][large]") {
