@@ -59,7 +59,8 @@ struct Factor {
     if constexpr (Kind == Centring::none) {
       return values;
     } else {
-      __builtin_prefetch(&panel(row, column) + ahead[static_cast<std::size_t>(column) % 2], 0, 2);
+      const Index distance = ahead[static_cast<std::size_t>(column) % 2];
+      if (distance != 0) __builtin_prefetch(&panel(row, column) + distance, 0, 2);
       if constexpr (Kind == Centring::each_row) return values - load<Real, Lanes>(centre + row);
       if constexpr (Kind == Centring::each_column) return values - centre[column];
     }

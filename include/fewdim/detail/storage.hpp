@@ -24,7 +24,7 @@ struct OpenBlock {
   const void* data = nullptr;
   Index count = 0;
   Index stride = 0;
-  Index next = 0;  ///< How far on the next block lies.
+  Index next = 0;  ///< How far on the next block lies, if it is worth fetching.
   bool read_twice = false;
 };
 
@@ -62,11 +62,12 @@ class DenseStorage final : public Storage<Real> {
  public:
   using Gather = std::function<void(RowRange, Stored* to, Index stride)>;
 
-  DenseStorage(Index cols, const Stored* data, Index stride) : cols_(cols), data_(data), stride_(stride) {}
+  DenseStorage(Index rows, Index cols, const Stored* data, Index stride)
+      : cols_(cols), data_(data), stride_(stride), cached_(rows * cols <= most_cached_entries) {}
   DenseStorage(Index cols, Gather gather) : cols_(cols), gather_(std::move(gather)) {}
 
   [[nodiscard]] Index block_rows() const override {
-    constexpr Index cached_entries = 32768;       // this block and the next fill half of a second cache of 1 MB
+    constexpr Index cached_entries = 16384;       // this block and the next fill half of a second cache of 512 kB
     constexpr Index least = RowMajor ? 16 : 256;  // shorter runs of a column waste the memory's bandwidth
     const auto fitting = std::bit_floor(static_cast<std::size_t>(cached_entries / std::max<Index>(cols_, 1)));
     return std::clamp<Index>(static_cast<Index>(fitting), least, 256);
@@ -75,7 +76,10 @@ class DenseStorage final : public Storage<Real> {
   [[nodiscard]] OpenBlock open(RowRange rows, Storage<Real>::Buffer& buffer) const override {
     if (!gather_) {
       const Index step = RowMajor ? stride_ : 1;
-      return {.data = data_ + (rows.first * step), .count = rows.count, .stride = stride_, .next = rows.count * step};
+      return {.data = data_ + (rows.first * step),
+              .count = rows.count,
+              .stride = stride_,
+              .next = cached_ ? 0 : rows.count * step};
     }
     buffer.resize(static_cast<std::size_t>(rows.count * cols_) * sizeof(Stored));
     const Index stride = RowMajor ? cols_ : rows.count;
@@ -159,6 +163,9 @@ class DenseStorage final : public Storage<Real> {
   }
 
  private:
+  /// So small a table stays in the caches, and fetching ahead only takes the turns of its loads.
+  static constexpr Index most_cached_entries = 1 << 19;
+
   template <typename Value>
   struct Moments {
     Value sum, squares, top, negated_top;
@@ -193,6 +200,7 @@ class DenseStorage final : public Storage<Real> {
   Index cols_;
   const Stored* data_ = nullptr;
   Index stride_ = 0;
+  bool cached_ = true;
   Gather gather_;
 };
 
@@ -223,7 +231,7 @@ std::shared_ptr<const Storage<Real>> view_storage(const Source& x) {
   using Along = DenseStorage<Real, Stored, row_major>;
   const bool narrow = row_major && x.cols() < lanes<Real>;
   if constexpr ((Source::Flags & Eigen::DirectAccessBit) != 0) {
-    if (x.innerStride() == 1 && !narrow) return std::make_shared<Along>(x.cols(), x.data(), x.outerStride());
+    if (x.innerStride() == 1 && !narrow) return std::make_shared<Along>(x.rows(), x.cols(), x.data(), x.outerStride());
   }
   if (narrow) return std::make_shared<DenseStorage<Real, Stored, false>>(x.cols(), gather_from(x, false));
   return std::make_shared<Along>(x.cols(), gather_from(x, row_major));
