@@ -11,6 +11,7 @@ endif()
 add_library(fewdim_development INTERFACE)
 target_link_libraries(fewdim_development INTERFACE fewdim::fewdim)
 target_compile_options(fewdim_development INTERFACE -Wall -Wextra -Wpedantic)
+target_compile_options(fewdim_development INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>) # Catch2 uses __COUNTER__.
 if(FEWDIM_NATIVE AND NOT CMAKE_CXX_FLAGS MATCHES "-march=")
   string(APPEND CMAKE_CXX_FLAGS " -march=native")
 endif()

@@ -7,7 +7,6 @@ include(Catch)
 add_library(fewdim_catch OBJECT support/main.cpp)
 target_include_directories(fewdim_catch PUBLIC support)
 target_link_libraries(fewdim_catch PUBLIC fewdim_development Catch2::Catch2)
-target_compile_options(fewdim_catch PUBLIC $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>) # Catch2 uses __COUNTER__.
 target_compile_options(fewdim_catch PRIVATE -O0 -fno-sanitize=all) # Catch2's own code: quick to build, and not on trial.
 
 # fewdim_add_tests(TARGET SOURCE...): a test program, built as one translation unit so that it compiles Eigen once.
