@@ -37,7 +37,8 @@ struct DenseCase {
     return best_seconds([&] { benchmark::DoNotOptimize(Eigen::SelfAdjointEigenSolver<Matrix<double>>(flat)); });
   }
 
-  /// The time and the relative residual of the peer, which has no odd orders.
+  /// The time and the relative residual of the peer, which has no odd orders. Its Python code does not deflate its
+  /// first find, and so misses one component. That explains its residual, and does not change its time.
   std::pair<double, double> peer(Report& report) const {
     if (shape.order % 2 == 1) return {no_value, no_value};
     const auto number = [](Index value) { return Matrix<double>{{static_cast<double>(value)}}; };

@@ -2,6 +2,7 @@
 
 /// RealignPolynomial (Chen and Meka, Algorithm 4): the refit of the polynomial to projections z, with the frame fixed.
 
+#include <fewdim/detail/gram.hpp>
 #include <fewdim/detail/products.hpp>
 #include <fewdim/detail/symmetric.hpp>
 #include <fewdim/hermite.hpp>

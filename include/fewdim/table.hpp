@@ -2,6 +2,7 @@
 
 /// A view of a table of inputs, with the one operation that reads it.
 
+#include <fewdim/detail/gram.hpp>
 #include <fewdim/detail/parallel.hpp>
 #include <fewdim/detail/products.hpp>
 #include <fewdim/detail/row_sum.hpp>

@@ -109,6 +109,16 @@ TEST_CASE("Noisy shards give the fit of the whole table, and each process its ow
   CHECK(same_on_every_process(model.standard_errors(shard.whole.X)));
 }
 
+TEST_CASE("Rows past a threshold are fitted, wherever they are held") {
+  Shard shard(GENERATE(Cuts{0, 70, 700, 1000}, Cuts{0, 0, 999, 1000}));
+  const auto respond = [](const RowMatrix<double>& X) -> VectorXd { return (X.col(0).array() - 1.3).max(0); };
+  shard.y = respond(shard.X);
+  const auto [model, summary] = shard.fit();
+  CHECK(summary.outliers.empty());
+  CHECK(unexplained(model.predict(shard.whole.X), respond(shard.whole.X)) < 0.1);
+  CHECK(same_on_every_process(model.predict(shard.whole.X)));
+}
+
 TEST_CASE_METHOD(Shard, "Bad arguments on one process throw on all") {
   Options options = given(link);
   const bool at_fault = process() == GENERATE(0, 2);

@@ -3,6 +3,7 @@
 /// A frame and a polynomial, with what they give on each row; and the refit of the polynomial with the frame fixed.
 
 #include <fewdim/dataset.hpp>
+#include <fewdim/detail/gram.hpp>
 #include <fewdim/detail/products.hpp>
 #include <fewdim/detail/symmetric.hpp>
 #include <fewdim/hermite.hpp>

@@ -192,21 +192,6 @@ void add_product(Panel<const Real> a, Panel<const Real> b, Panel<Real> out) {
   add_product<Real>(Factor<Real>{a}, b, out);
 }
 
-/// The lower triangle of out += A^T A, from `first_row` down. Entries above the diagonal are left in no particular
-/// state.
-template <typename Real>
-void add_gram(Panel<const Real> a, Panel<Real> out, Index first_row = 0) {
-  constexpr Index cached = 128;  // columns that stay in the second cache while all strips meet them
-  for (Index first = first_row; first < a.cols; first += cached) {
-    const Index last = std::min(first + cached, a.cols);
-    for (Index k = 0; k < last; k += tile_width) {
-      const Index width = std::min<Index>(tile_width, last - k);
-      const Index top = std::max(first, k);
-      add_inner<Real>(a.columns(top, last - top), a.columns(k, width), out.columns(k, width).block(top, last - top));
-    }
-  }
-}
-
 /// A copy of column-major numbers.
 template <typename Real>
 Matrix<Real> as_matrix(const Real* values, Index rows, Index cols) {

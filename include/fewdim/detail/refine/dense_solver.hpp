@@ -5,6 +5,7 @@
 
 #include <fewdim/dataset.hpp>
 #include <fewdim/detail/estimate.hpp>
+#include <fewdim/detail/gram.hpp>
 #include <fewdim/detail/products.hpp>
 #include <fewdim/detail/refine/loop.hpp>
 #include <fewdim/detail/symmetric.hpp>
@@ -55,8 +56,7 @@ class DenseSolver {
     Vector<Real> halfway = factor_.forward(right_);
     const Vector<Real> pull = product<Real>(corner, halfway.tail(entries));
     if (damping_ > 0) {
-      Matrix<Real> schur = Matrix<Real>::Zero(entries, entries);
-      add_gram<Real>(transposed(corner), schur);
+      Matrix<Real> schur = product<Real>(corner, transposed(corner));
       for (Index i = 0; i < entries; ++i) schur(i, i) += damping_;
       halfway.tail(entries) = inner<Real>(corner, Cholesky<Real>(schur).solve(pull));
     }

@@ -4,6 +4,7 @@
 
 #include <fewdim/dataset.hpp>
 #include <fewdim/detail/estimate.hpp>
+#include <fewdim/detail/gram.hpp>
 #include <fewdim/detail/products.hpp>
 #include <fewdim/detail/symmetric.hpp>
 #include <fewdim/hermite.hpp>

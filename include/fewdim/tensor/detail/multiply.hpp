@@ -4,10 +4,9 @@
 /// Eigen copies both factors before it multiplies, which those never earn back; this reads the right factor in place,
 /// and takes far less time to compile.
 
-#include <fewdim/detail/pack.hpp>
 #include <fewdim/detail/parallel.hpp>
 #include <fewdim/detail/products.hpp>
-#include <fewdim/tensor/detail/tile.hpp>
+#include <fewdim/detail/tile.hpp>
 #include <fewdim/types.hpp>
 
 #include <algorithm>
@@ -20,26 +19,6 @@ namespace fewdim::detail {
 inline int vectorised_parts(Index multiplications) {
   constexpr double speedup = 16;  // of a matrix product, over the loops that `part_count` has in mind
   return part_count(thread_count(0), static_cast<double>(multiplications) / speedup);
-}
-
-/// Fills `strip` with the rows of the left factor from `row` on, and pads it with zeros.
-template <std::floating_point Real>
-void copy_strip(const Product<Real>& product, Index row, Matrix<Real>& strip) {
-  const Index count = std::min(strip.rows(), product.out.rows - row);
-  const Index stride = product.left.row_stride;
-  if (count < strip.rows()) strip.setZero();
-  for (Index k = 0; k < product.depth; ++k) {
-    const Real* from = product.left.at(row, k);
-    Real* to = &strip(0, k);
-    if (stride == 1) {
-      // Columns lie too far apart for the processor to foresee the next strip.
-      __builtin_prefetch(from + count, 0, 2);
-      __builtin_prefetch(from + count + (count / 2), 0, 2);
-      for_each_pack<Real>(count, [=]<Index Lanes>(Index i) { store(to + i, load<Real, Lanes>(from + i)); });
-    } else {
-      for (Index i = 0; i < count; ++i) to[i] = from[i * stride];
-    }
-  }
 }
 
 /// Threads take whole tiles, so their count does not change the result.

@@ -1,7 +1,7 @@
 #pragma once
 
-/// The innermost loop of the tensor code's matrix product. A decomposition is bound by its arithmetic, which is five
-/// times faster on the widest registers than on those that a compiler may assume. So it is compiled for each width.
+/// The innermost loop of the matrix products that are bound by their arithmetic. That is five times faster on the
+/// widest registers than on those that a compiler may assume, so it is compiled for each width.
 
 #include <fewdim/detail/pack.hpp>
 #include <fewdim/detail/products.hpp>
@@ -38,6 +38,26 @@ struct Product {
   Real factor;
   bool add;
 };
+
+/// Fills `strip` with the rows of the left factor from `row` on, and pads it with zeros.
+template <std::floating_point Real>
+void copy_strip(const Product<Real>& product, Index row, Matrix<Real>& strip) {
+  const Index count = std::min(strip.rows(), product.out.rows - row);
+  const Index stride = product.left.row_stride;
+  if (count < strip.rows()) strip.setZero();
+  for (Index k = 0; k < product.depth; ++k) {
+    const Real* from = product.left.at(row, k);
+    Real* to = &strip(0, k);
+    if (stride == 1) {
+      // Columns lie too far apart for the processor to foresee the next strip.
+      __builtin_prefetch(from + count, 0, 2);
+      __builtin_prefetch(from + count + (count / 2), 0, 2);
+      for_each_pack<Real>(count, [=]<Index Lanes>(Index i) { store(to + i, load<Real, Lanes>(from + i)); });
+    } else {
+      for (Index i = 0; i < count; ++i) to[i] = from[i * stride];
+    }
+  }
+}
 
 /// A tile is two registers by six columns: twelve sums hide the latency of a multiplication, and fit in 16 registers.
 inline constexpr std::size_t tile_columns = 6;
