@@ -117,6 +117,27 @@ TEST_CASE("Inputs that are correlated and far from zero give the subspace to 1e-
   CHECK(chordal_distance(frame, fit.model.subspace()) < 1e-8);
 }
 
+TEST_CASE("Many correlated inputs are whitened rightly where the first rows are not typical", "[learn][large]") {
+  const Link link = Link::random(2, 2);
+  PlantedPolynomial planted(260, link);
+  const auto [drawn, response] = planted.table(7000);
+  auto order = std::views::iota(Index{0}, drawn.rows()) | std::ranges::to<std::vector>();
+  std::ranges::sort(order, {}, [&](Index row) { return response(row); });
+  RowMatrix<double> X = drawn(order, Eigen::indexing::all);
+  correlate(X, planted.frame(), 100, 0);
+  const VectorXd y = response(order);
+  SECTION("they are sorted by y") {}
+  SECTION("an input also varies in the last rows alone") {
+    X.conservativeResize(Eigen::NoChange, X.cols() + 1);
+    X.rightCols(1).setZero();
+    X.bottomRightCorner(5, 1).setOnes();
+  }
+  const auto [model, summary] = learn_low_rank_polynomial(X, y, given(link));
+  CHECK(summary.converged());
+  CHECK(summary.collinear_inputs.empty());
+  CHECK(unexplained(model.predict(X), y) < 1e-16);
+}
+
 // Long double would compile the whole fit again. The program in consumer/ has to do that anyway, and so tests it.
 TEST_CASE("A table of floats gives the subspace to 1e-4, and a model of floats", "[learn]") {
   PlantedPolynomial<float> planted(GENERATE(20, 200), Link::random(2, 3));

@@ -25,7 +25,7 @@ void check_against_dense(const Table<double>& raw, MatrixXd x, double tolerance)
 
   const Table<double> table = raw.standardised(Standardisation<double>::from(mean, deviation));
   x *= deviation.cwiseInverse().asDiagonal();
-  CHECK(table.gram().isApprox(x.transpose() * x, tolerance));
+  CHECK(table.mean_gram().isApprox(x.transpose() * x / x.rows(), tolerance));
   for (const Index width : {1, 2, 3, 4, 7}) {
     const MatrixXd b = random.gaussian<double>(x.cols(), width);
     const MatrixXd w = random.gaussian<double>(x.rows(), width);

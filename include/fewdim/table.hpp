@@ -180,15 +180,19 @@ class Table {
                    out.columns(0, cols()));
   }
 
-  /// X^T X.
-  [[nodiscard]] Matrix<Real> gram() const {
+  /// X^T X over the count of rows. With `every` above 1, that is taken on so small a share of each block of rows.
+  [[nodiscard]] Matrix<Real> mean_gram(Index every = 1) const {
     const Index n = cols();
     const auto visit = [&, block = Matrix<Real>()](RowRange range, Vector<Real>& partial) mutable {
+      range.count = (range.count + every - 1) / every;
       block.resize(range.count, n);
       copy(range, block);
       detail::add_gram<Real>(block, {partial.data(), n, n, n});
+      partial(n * n) += static_cast<Real>(range.count);
     };
-    Matrix<Real> result = detail::as_matrix(sum_({.sums = n * n, .work = n * n / 2}, visit).data(), n, n);
+    const Index block_rows = every * detail::SumShape{}.block_rows;
+    const Vector<Real> sums = sum_({.sums = (n * n) + 1, .work = n * n / 2 / every, .block_rows = block_rows}, visit);
+    Matrix<Real> result = detail::as_matrix(sums.data(), n, n) / sums(n * n);
     detail::mirror_lower<Real>(result);
     return result;
   }

@@ -35,13 +35,9 @@ class Whitening {
     if (!invertible || !wanted) {
       probe(table, rows, random);
       if (!invertible || (!correlated_ && collinear_.empty())) return;
-      collinear_.clear();
     }
-    const Matrix<Real> correlation = table.gram() / rows;
-    factor_ = std::make_shared<detail::Cholesky<Real>>(correlation, dependent / 100);
-    correlated_ =
-        exceeds_chance((correlation.squaredNorm() - correlation.diagonal().squaredNorm()) / Real(n), n, Real(n), rows);
-    find_collinear();
+    const auto shares = static_cast<Index>(rows / Real(n * enough_rows));
+    if (n <= affordable_up_to || shares < 2 || !factorise(table, rows, shares)) factorise(table, rows, 1);
   }
 
   /// Whether C is further from I than independent inputs would put it.
@@ -74,7 +70,8 @@ class Whitening {
   static constexpr Index always_up_to = 64;       ///< Inputs, up to which C costs a few passes.
   static constexpr Index affordable_up_to = 256;  ///< Inputs, up to which it costs less than the fit of a short table.
   static constexpr Index close_to_identity_from = 16;  ///< Rows for each input.
-  static constexpr Index probes = 4;                   ///< As many as one pass takes for free.
+  static constexpr Index enough_rows = 12;  ///< For each input: C from so many preconditions as well as from all.
+  static constexpr Index probes = 4;        ///< As many as one pass takes for free.
   /// A column follows from those before it when they leave this share of its variance: six digits in a file leave less.
   static constexpr Real dependent = 1e-11;
 
@@ -114,7 +111,20 @@ class Whitening {
     }
   }
 
+  /// Returns whether these rows can stand for all: not if columns agree on them, or vary mostly on others.
+  bool factorise(const Table<Real>& table, Real rows, Index every) {
+    constexpr Real least_variance = 0.5;
+    const Index n = table.cols();
+    const Matrix<Real> correlation = table.mean_gram(every);
+    factor_ = std::make_shared<detail::Cholesky<Real>>(correlation, dependent / 100);
+    correlated_ = exceeds_chance((correlation.squaredNorm() - correlation.diagonal().squaredNorm()) / Real(n), n,
+                                 Real(n), rows / Real(every));
+    find_collinear();
+    return collinear_.empty() && correlation.diagonal().minCoeff() > least_variance;
+  }
+
   void find_collinear() {
+    collinear_.clear();
     constexpr Real least_part = 1e-4;  // a smaller coefficient is the rounding of a zero
     const Matrix<Real>& lower = factor_->lower();
     for (Index j = 1; j < lower.rows(); ++j) {
