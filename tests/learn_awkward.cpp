@@ -101,6 +101,16 @@ TEST_CASE_METHOD(Rows, "Inputs need not be Gaussian", "[learn][awkward]") {
   CHECK(planted.subspace_error(fit(options).model.subspace()) < 1e-9);
 }
 
+TEST_CASE_METHOD(Rows, "An input that varies in a few rows gets its weight from them", "[learn][awkward]") {
+  X.col(0).setZero();
+  X.col(0).head(GENERATE(4, 8)).setOnes();
+  y = planted.truth().predict(X);
+  y(100) = -9999;
+  const auto [model, summary] = fit(GENERATE(from_range(chosen_and_given)));
+  CHECK(summary.outliers == std::vector<Index>{100});
+  CHECK(planted.subspace_error(model.subspace()) < 1e-8);
+}
+
 TEST_CASE("A replicated two-level design gives the true model, and none that interpolates", "[learn][awkward][large]") {
   const auto is_found = [](unsigned seed) {
     PlantedPolynomial planted(6, Link::random(2, 3, seed), 0, seed);

@@ -5,6 +5,7 @@
 #include <fewdim/dataset.hpp>
 #include <fewdim/detail/fit/call.hpp>
 #include <fewdim/detail/fit/outcome.hpp>
+#include <fewdim/detail/fit/rare_inputs.hpp>
 #include <fewdim/detail/fit/regimes.hpp>
 #include <fewdim/detail/refine/evidence_goal.hpp>
 #include <fewdim/detail/search/attempt.hpp>
@@ -126,6 +127,19 @@ Outcome<Real> fit_with_priors(const Context<Real>& context, Shape shape, const A
   return outcome;
 }
 
+/// Fits the rows of any rare inputs that `exact` missed.
+template <std::floating_point Real>
+Estimate<Real> with_rare_inputs(const Context<Real>& context, Estimate<Real> exact) {
+  const RareInputs<Real> rare(context.data, exact, context.tolerance);
+  if (rare.empty()) return exact;
+  const Dataset<Real> all = taken_at_word(context.data, rare.weights());
+  const Outcome<Real> fitted = fit_with_priors<Real>({all, context.random, context.monitor, context.tolerance},
+                                                     {.rank = exact.rank(), .degree = exact.degree()},
+                                                     {.estimate = rare.cleared(exact), .trusted = true});
+  Attempt<Real> again = refined(context, fitted.estimate.moved_to(context.data));
+  return again.solved && rare.mended_by(again.estimate) ? std::move(again.estimate) : std::move(exact);
+}
+
 /// Sets outliers aside. The search without priors is in `searched`, which may be a sample of `context`.
 template <std::floating_point Real>
 Outcome<Real> robust_fit(const Context<Real>& context, const Context<Real>& searched, Shape shape,
@@ -145,7 +159,7 @@ Outcome<Real> robust_fit(const Context<Real>& context, const Context<Real>& sear
     attempt = ExactSearch<Real>(context, shape, candidates).simplify(std::move(attempt));
   }
 
-  Outcome<Real> outcome = plain_outcome(data, std::move(attempt.estimate), true);
+  Outcome<Real> outcome = plain_outcome(data, with_rare_inputs(context, std::move(attempt.estimate)), true);
   outcome.candidates = std::move(candidates);
   return outcome;
 }
