@@ -32,7 +32,8 @@ add_subdirectory(program)
 if(MPI_FOUND)
   add_executable(fewdim_mpi_tests mpi/learn.cpp)
   target_link_libraries(fewdim_mpi_tests PRIVATE fewdim_catch fewdim_compiled_fit MPI::MPI_CXX)
-  add_test(NAME "Three processes fit one table" COMMAND ${fewdim_mpirun} 3 $<TARGET_FILE:fewdim_mpi_tests>)
+  # Catch2 3 would shuffle the cases, and differently on each process.
+  add_test(NAME "Three processes fit one table" COMMAND ${fewdim_mpirun} 3 $<TARGET_FILE:fewdim_mpi_tests> --order decl)
   # A hang is a failure. Open MPI does not free all that it allocates.
   set_tests_properties("Three processes fit one table" PROPERTIES TIMEOUT 300 PROCESSORS 3
                                                                   ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
