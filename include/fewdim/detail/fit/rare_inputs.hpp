@@ -19,11 +19,7 @@ class RareInputs {
  public:
   /// Finds the inputs that vary mostly in the rows that `exact` misses.
   RareInputs(const Dataset<Real>& data, const Estimate<Real>& exact, Real tolerance)
-      : data_(&data), weights_(data.weights) {
-    constexpr Real beyond_bulk = 100;
-    limit_ = beyond_bulk *
-             std::max(data.histogram(exact.residual.cwiseAbs()).quantile(ExactGoal<Real>::exact_share), tolerance);
-    missed_ = count_missed(exact);
+      : data_(&data), weights_(data.weights), limit_(limit_of(data, exact, tolerance)), missed_(count_missed(exact)) {
     if (missed_ == 0) return;
 
     Vector<Real> x(data.cols());
@@ -62,6 +58,12 @@ class RareInputs {
   [[nodiscard]] bool mended_by(const Estimate<Real>& estimate) const { return count_missed(estimate) < missed_; }
 
  private:
+  static Real limit_of(const Dataset<Real>& data, const Estimate<Real>& exact, Real tolerance) {
+    constexpr Real beyond_bulk = 100;
+    const Real bulk = data.histogram(exact.residual.cwiseAbs()).quantile(ExactGoal<Real>::exact_share);
+    return beyond_bulk * std::max(bulk, tolerance);
+  }
+
   [[nodiscard]] bool misses(const Estimate<Real>& estimate, Index row) const {
     return data_->weights(row) > 0 && std::abs(estimate.residual(row)) > limit_;
   }
@@ -75,8 +77,8 @@ class RareInputs {
   const Dataset<Real>* data_;
   Vector<Real> weights_;
   std::vector<Index> inputs_;
-  Real limit_ = 0;
-  Real missed_ = 0;
+  Real limit_;  ///< A row with a larger residual is missed.
+  Real missed_;
 };
 
 }  // namespace fewdim::detail
