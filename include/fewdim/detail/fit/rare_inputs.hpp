@@ -19,7 +19,7 @@ class RareInputs {
  public:
   /// Finds the inputs that vary mostly in the rows that `exact` misses.
   RareInputs(const Dataset<Real>& data, const Estimate<Real>& exact, Real tolerance)
-      : data_(&data), weights_(data.weights), limit_(limit_of(data, exact, tolerance)), missed_(count_missed(exact)) {
+      : data_(&data), limit_(limit_of(data, exact, tolerance)), missed_(count_missed(exact)) {
     if (missed_ == 0) return;
 
     Vector<Real> x(data.cols());
@@ -36,6 +36,8 @@ class RareInputs {
     for (Index j = 0; j < squares.size(); ++j) {
       if (squares(j) > data.count / 2) inputs_.push_back(j);
     }
+    if (empty()) return;
+    weights_ = data.weights;
     for_each_missed([&](Index i) {
       if (std::ranges::none_of(inputs_, [&](Index j) { return std::abs(x(j)) > 1; })) weights_(i) = 0;
     });
@@ -43,7 +45,7 @@ class RareInputs {
 
   [[nodiscard]] bool empty() const { return inputs_.empty(); }
 
-  /// Of the rows: zero for those that were missed for another reason.
+  /// Of the rows, unless `empty`: zero for those that were missed for another reason.
   [[nodiscard]] const Vector<Real>& weights() const { return weights_; }
 
   /// The same fit with no weight on these inputs, which puts their rows back among the others.
