@@ -14,6 +14,7 @@
 #include "catch.hpp"
 #include "mixing.hpp"
 #include "scores.hpp"
+#include "sorting.hpp"
 
 namespace learn_test {
 
@@ -120,12 +121,8 @@ TEST_CASE("Inputs that are correlated and far from zero give the subspace to 1e-
 TEST_CASE("Many correlated inputs are whitened rightly where the first rows are not typical", "[learn][large]") {
   const Link link = Link::random(2, 2);
   PlantedPolynomial planted(260, link);
-  const auto [drawn, response] = planted.table(7000);
-  auto order = std::views::iota(Index{0}, drawn.rows()) | std::ranges::to<std::vector>();
-  std::ranges::sort(order, {}, [&](Index row) { return response(row); });
-  RowMatrix<double> X = drawn(order, Eigen::indexing::all);
+  auto [X, y] = sorted_by_response(planted.table(7000));
   correlate(X, planted.frame(), 100, 0);
-  const VectorXd y = response(order);
   SECTION("they are sorted by y") {}
   SECTION("an input also varies in the last rows alone") {
     X.conservativeResize(Eigen::NoChange, X.cols() + 1);

@@ -11,6 +11,7 @@
 
 #include "catch.hpp"
 #include "scores.hpp"
+#include "sorting.hpp"
 
 namespace learn_awkward_test {
 
@@ -163,10 +164,8 @@ TEST_CASE("A short table gets a regularised fit, and is called short", "[learn][
 
 TEST_CASE("A long table that is sorted by its response is no trap", "[learn][awkward]") {
   PlantedPolynomial planted(6, Link::random(2, 3));
-  const auto [X, y] = planted.table(50000);
-  auto order = std::views::iota(Index{0}, y.size()) | std::ranges::to<std::vector>();
-  std::ranges::sort(order, {}, [&](Index row) { return y(row); });
-  const auto fit = learn_low_rank_polynomial(RowMatrix<double>(X(order, Eigen::indexing::all)), VectorXd(y(order)));
+  const auto [X, y] = sorted_by_response(planted.table(50000));
+  const auto fit = learn_low_rank_polynomial(X, y);
   CHECK(planted.subspace_error(fit.model.subspace()) < 1e-10);
   CHECK(fit.summary.samples_used == 50000);
 }

@@ -3,15 +3,14 @@
 #include <fewdim/mpi.hpp>
 #include <fewdim/planted.hpp>
 
-#include <algorithm>
 #include <array>
 #include <limits>
-#include <ranges>
 #include <stdexcept>
 #include <vector>
 
 #include "catch.hpp"
 #include "scores.hpp"
+#include "sorting.hpp"
 #include "traffic.hpp"
 
 namespace mpi_test {
@@ -57,11 +56,11 @@ struct Shard {
 
   explicit Shard(const Cuts& cuts = {0, 70, 700, 1000}, double noise = 0)
       : planted(20, link, noise), whole(planted.table(cuts.back())) {
-    auto order = std::views::iota(Index{0}, cuts.back()) | std::ranges::to<std::vector>();
-    std::ranges::sort(order, {}, [&](Index row) { return whole.y(row); });
-    const std::vector own(order.begin() + cuts.at(process()), order.begin() + cuts.at(process() + 1));
-    X = whole.X(own, Eigen::indexing::all);
-    y = whole.y(own);
+    const auto sorted = sorted_by_response(whole);
+    const Index first = cuts.at(process());
+    const Index count = cuts.at(process() + 1) - first;
+    X = sorted.X.middleRows(first, count);
+    y = sorted.y.segment(first, count);
   }
 
   [[nodiscard]] auto fit(const Options& options = {}) const {
